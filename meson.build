@@ -85,7 +85,7 @@ includes = include_directories('include')
 sources = []
 foreach folder : [
   'base', 'container', 'air', 'frontend', 'graphics', 'math', 'passes', 'backend',
-  'texture', 'sim', 'oracle', 'qualify', 'batch', 'report',
+  'describe', 'texture', 'sim', 'oracle', 'qualify', 'batch', 'report',
 ]
   subdir('src' / folder)
 endforeach

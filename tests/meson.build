@@ -1,2 +1,5 @@
-# Test programs written in C. tests/test_programs.py runs each of them.
+# Test programs written in C. Each folder adds its own to `test_programs`.
 test_programs = []
+foreach folder : ['batch', 'compiler', 'graphics', 'math', 'oracle', 'sim']
+  subdir(folder)
+endforeach

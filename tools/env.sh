@@ -5,7 +5,8 @@ downloads=$data/downloads
 mesa_version=$(sed -n 's/^directory = mesa-//p' "$root/subprojects/mesa.wrap")
 
 # Debian's Python comes first: it is the one that has Mako and pytest.
-export PATH=$downloads/meson/usr/bin:/usr/lib/llvm-22/bin:/usr/bin:$PATH
+system_path=$downloads/meson/usr/bin:/usr/lib/llvm-22/bin:/usr/bin:/bin
+export PATH=$system_path:$PATH
 export PYTHONPATH=$downloads/meson/usr/lib/python3/dist-packages
 export MESON_PACKAGE_CACHE_DIR=$downloads
 export CC=${CC:-clang-22} CXX=${CXX:-clang++-22} CC_LD=lld CXX_LD=lld

@@ -1,1 +1,1 @@
-sources += files('failure.c')
+sources += [files('chip.c', 'job.c', 'json.c'), mesa.get_variable('freedreno_devices_h')]

@@ -1,1 +1,2 @@
 cli_sources = files('main.c')
+subdir('run')

@@ -1,0 +1,66 @@
+/* How a driver binds airlift's code. docs/abi.md is the full account.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+#ifndef AIRLIFT_ABI_H
+#define AIRLIFT_ABI_H
+
+#include <stdint.h>
+
+#define AIRLIFT_ABI_VERSION 1
+
+#define AIRLIFT_MAX_BUFFERS  31
+#define AIRLIFT_MAX_TEXTURES 128
+#define AIRLIFT_MAX_SAMPLERS 16
+
+/* The code reaches a buffer argument through signed 32-bit offsets. */
+#define AIRLIFT_MAX_BUFFER_BYTES (1u << 31)
+
+#define AIRLIFT_SIMD_WIDTH 32
+
+/* Bindless descriptor sets. Every descriptor takes 64 bytes. */
+enum airlift_set {
+   AIRLIFT_SET_UNIFORM = 0,
+   AIRLIFT_SET_TEXTURE = 1,
+   AIRLIFT_SET_SAMPLER = 2,
+   AIRLIFT_SET_STORAGE = 3,
+};
+
+/* Slots of AIRLIFT_SET_UNIFORM. */
+#define AIRLIFT_SLOT_ROOT          0
+#define AIRLIFT_SLOT_BUFFER(index) (1 + (index))
+#define AIRLIFT_SLOT_TABLES        AIRLIFT_SLOT_BUFFER(AIRLIFT_MAX_BUFFERS)
+
+/* The largest uniform buffer. */
+#define AIRLIFT_MAX_UNIFORM_BYTES 65536
+
+/* The root buffer, one for each stage. Function constants follow it, at the offsets
+ * that the function's description gives.
+ */
+struct airlift_root {
+   /* Kernels. The last two describe one hardware dispatch: a grid that is not a
+    * multiple of the threadgroup takes up to eight.
+    */
+   uint32_t threads_per_grid[3];
+   uint32_t threadgroups_per_grid[3];
+   uint32_t dispatch_threads_per_threadgroup[3];
+   uint32_t threads_per_threadgroup[3];
+   uint32_t first_threadgroup[3];
+   uint32_t reserved;
+
+   /* GPU addresses: the constant tables within the .bin, and each buffer argument. */
+   uint64_t tables;
+   uint64_t buffers[AIRLIFT_MAX_BUFFERS];
+
+   /* Where each threadgroup argument starts in threadgroup memory, in bytes. */
+   uint32_t threadgroup_offsets[AIRLIFT_MAX_BUFFERS + 1];
+
+   /* Draws. */
+   uint32_t base_vertex;
+   uint32_t base_instance;
+   uint32_t amplification_id;
+   uint32_t amplification_count;
+   uint32_t draw_reserved[12];
+};
+
+#endif

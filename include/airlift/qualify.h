@@ -1,0 +1,18 @@
+/* Checks a compiled function against its original AIR, on inputs of its own making. */
+#pragma once
+
+#include "airlift/compile.h"
+
+struct qualify_options {
+   unsigned cases; /* 0 for the default */
+   uint64_t seed;
+   const char *replay_folder; /* made for a mismatch's files, or NULL */
+};
+
+/* The run report's "qualification" object, which belongs to the job. A mismatch or a
+ * simulator fault has the verdict "mismatch", and its "reason" is the diagnostic.
+ */
+json_t *qualify_function(struct job *job, struct bytes module, const char *name,
+                         const struct compile_options *options,
+                         const struct compiled *compiled,
+                         const struct qualify_options *qualify);

@@ -1,0 +1,62 @@
+#include "airlift/chip.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/macros.h"
+
+/* Mesa has no call that lists its catalogue, so we compile the table ourselves. */
+struct fd_dev_rec {
+   struct fd_dev_id id;
+   const char *name;
+   const struct fd_dev_info *info;
+};
+
+#include "freedreno_devices.h"
+
+/* "FD740" is a740, "FDA32" is a32, and "Adreno X1-85" is x1-85. */
+static void
+short_name(const char *mesa_name, char *name, size_t size)
+{
+   const char *last_word = strrchr(mesa_name, ' ');
+   const char *model = last_word ? last_word + 1 : mesa_name + strlen("FD");
+
+   snprintf(name, size, "%s%s", isdigit(*model) ? "a" : "", model);
+   for (char *c = name; *c; c++)
+      *c = (char)tolower(*c);
+}
+
+bool
+chip_at(unsigned index, struct chip *chip)
+{
+   for (unsigned i = 0; i < ARRAY_SIZE(fd_dev_recs); i++) {
+      const struct fd_dev_rec *record = &fd_dev_recs[i];
+      if (record->info->chip != 7 || index-- > 0)
+         continue;
+
+      *chip = (struct chip){
+         .mesa_name = record->name,
+         .id = record->id,
+         .info = record->info,
+      };
+      short_name(record->name, chip->name, sizeof(chip->name));
+      return true;
+   }
+   return false;
+}
+
+bool
+chip_find(const char *name_or_id, struct chip *chip)
+{
+   char *end;
+   uint64_t id = strtoull(name_or_id, &end, 16);
+   bool is_id = strncasecmp(name_or_id, "0x", 2) == 0 && *end == '\0';
+
+   for (unsigned i = 0; chip_at(i, chip); i++) {
+      if (is_id ? chip->id.chip_id == id : strcasecmp(chip->name, name_or_id) == 0)
+         return true;
+   }
+   return false;
+}
