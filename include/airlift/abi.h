@@ -12,6 +12,9 @@
 #define AIRLIFT_MAX_BUFFERS  31
 #define AIRLIFT_MAX_TEXTURES 128
 #define AIRLIFT_MAX_SAMPLERS 16
+#define AIRLIFT_MAX_ATTRIBUTES 31
+#define AIRLIFT_MAX_COLOR_TARGETS 8
+#define AIRLIFT_MAX_CLIP_DISTANCES 8
 
 /* The code reaches a buffer argument through signed 32-bit offsets. */
 #define AIRLIFT_MAX_BUFFER_BYTES (1u << 31)

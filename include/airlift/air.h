@@ -103,6 +103,19 @@ enum air_scalar {
    AIR_BFLOAT,
 };
 
+static inline bool
+air_scalar_is_float(enum air_scalar scalar)
+{
+   return scalar >= AIR_HALF;
+}
+
+static inline bool
+air_scalar_is_signed(enum air_scalar scalar)
+{
+   return scalar == AIR_CHAR || scalar == AIR_SHORT || scalar == AIR_INT ||
+          scalar == AIR_LONG;
+}
+
 /* A Metal scalar, vector or matrix type, read from its name. */
 struct air_numeric {
    enum air_scalar scalar;
@@ -144,6 +157,7 @@ struct air_member {
    struct air_member *members;    /* of a nested struct */
    unsigned member_count;
    struct air_variable *resource; /* in an argument buffer */
+   unsigned first_id;             /* what a nested struct adds to its resources' ids */
 };
 
 /* An argument, an output, or a resource in an argument buffer. */
@@ -161,7 +175,10 @@ struct air_variable {
     */
    LLVMValueRef predicate, index_global, count_global;
 
-   unsigned index, count; /* binding, attribute or colour target */
+   /* The binding, attribute or colour target, and how many textures, samplers or clip
+    * distances there are. The count is 1 for what is no array.
+    */
+   unsigned index, count;
    enum air_access access;
 
    /* Buffers. */
@@ -177,6 +194,7 @@ struct air_variable {
    const char *identity; /* varyings */
    enum air_interpolation interpolation;
    enum air_sampling sampling;
+   bool is_interpolant; /* a handle for air.interpolate_*, in place of the value */
    bool invariant;
    unsigned blend_source;       /* 1 for the second source of dual-source blending */
    const char *depth_qualifier; /* "any", "greater" or "less" */
@@ -190,6 +208,10 @@ struct air_entry {
    unsigned argument_count, output_count;
    unsigned max_threadgroup_size; /* 0 if it declares none */
    bool early_fragment_tests;
+
+   /* The first thing in its metadata that air_check_entry() will refuse, if not NULL. */
+   const char *objection;
+   enum failure objection_failure;
 };
 
 #define AIR_MAX_CONSTANT_BYTES 32
@@ -230,7 +252,19 @@ struct air_entry *air_find_entry(struct job *job, struct air_module *module,
 void air_check_entry(struct job *job, const struct air_module *module,
                      const struct air_entry *entry);
 
+/* Refuses an index or count out of Metal's range. air_check_entry() has done so for
+ * all but those that function constants compute.
+ */
+void air_check_location(struct job *job, const struct air_variable *variable,
+                        unsigned index, unsigned count);
+
 const char *air_stage_name(enum air_stage stage);
+
+/* "sample", "read", "write" or "read_write". */
+const char *air_access_name(enum air_access access);
+
+/* "float", "ushort" and the like. */
+const char *air_scalar_name(enum air_scalar scalar);
 
 /* "half3", "packed_float3", "float4x4", "metal::_atomic<uint>" and the like. */
 struct air_numeric air_parse_numeric(const char *type_name);

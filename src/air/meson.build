@@ -1,1 +1,3 @@
-sources += files()
+sources += files(
+  'check.c', 'constants.c', 'entry.c', 'kinds.c', 'module.c', 'node.c', 'types.c',
+)
