@@ -1,1 +1,5 @@
-sources += files()
+sources += files(
+  'batch.c', 'cache.c', 'compile.c', 'depfile.c', 'inputs.c', 'jobserver.c', 'listing.c',
+  'names.c', 'outputs.c', 'pack.c', 'pool.c', 'progress.c', 'rows.c', 'select.c',
+  'survey.c', 'variants.c',
+)

@@ -1,1 +1,1 @@
-sources += files()
+sources += files('container.c', 'metallib.c')

@@ -1,0 +1,43 @@
+#include "private.h"
+
+const char *const kind_names[KIND_COUNT] = {"bin", "asm", "nir", "json"};
+
+/* Everything that can be a usage error. */
+static void
+plan(struct batch *batch)
+{
+   util_dynarray_init(&batch->inputs, batch->job);
+   util_dynarray_init(&batch->folders, batch->job);
+   util_dynarray_init(&batch->variants, batch->job);
+   util_dynarray_init(&batch->rows, batch->job);
+
+   compile_init();
+   read_variants(batch);
+   find_inputs(batch);
+   read_inputs(batch);
+   select_rows(batch);
+}
+
+json_t *
+batch_compile(struct job *job, const struct batch_options *options)
+{
+   struct batch batch = {.job = job, .options = options};
+
+   plan(&batch);
+   check_outputs(&batch);
+   prepare_outputs(&batch);
+   compile_rows(&batch);
+   remove_failed_outputs(&batch);
+   if (options->depfile)
+      write_depfile(&batch);
+   return run_report(&batch);
+}
+
+json_t *
+batch_list(struct job *job, const struct batch_options *options)
+{
+   struct batch batch = {.job = job, .options = options, .listing = true};
+
+   plan(&batch);
+   return run_listing(&batch);
+}
