@@ -1,0 +1,274 @@
+/* Conversions between half, bfloat, float and the integers. */
+#include "sequences.h"
+
+#include <stdio.h>
+
+enum format
+math_format(LLVMTypeRef type)
+{
+   LLVMTypeKind kind = LLVMGetTypeKind(fe_element_type(type));
+   return kind == LLVMHalfTypeKind ? HALF : kind == LLVMBFloatTypeKind ? BFLOAT : FLOAT;
+}
+
+nir_def *
+math_widen(nir_builder *b, nir_def *x, enum format from)
+{
+   return from == BFLOAT ? nir_ishl_imm(b, nir_u2u32(b, x), 16) : nir_f2fN(b, x, 32);
+}
+
+/* Nearest-even. The carry could turn a NaN into zero or infinity. */
+static nir_def *
+round_to_bfloat(nir_builder *b, nir_def *x)
+{
+   nir_def *odd = nir_iand_imm(b, nir_ushr_imm(b, x, 16), 1);
+   nir_def *sum = nir_iadd(b, nir_iadd_imm(b, x, 0x7fff), odd);
+   nir_def *rounded = nir_u2u16(b, nir_ushr_imm(b, sum, 16));
+   if (!(b->fp_math_ctrl & nir_fp_preserve_nan))
+      return rounded;
+   return nir_bcsel(b, nir_feq(b, x, x), rounded, nir_imm_intN_t(b, 0x7fc0, 16));
+}
+
+nir_def *
+math_narrow(nir_builder *b, nir_def *x, enum format to)
+{
+   return to == BFLOAT ? round_to_bfloat(b, x) : to == HALF ? nir_f2f16(b, x) : x;
+}
+
+/* Whether arithmetic, which flushes denormals, is all that reads a value. */
+static bool
+feeds_only_arithmetic(LLVMValueRef value, unsigned depth)
+{
+   air_foreach_use (use, value) {
+      LLVMValueRef user = LLVMGetUser(use);
+      switch (LLVMGetInstructionOpcode(user)) {
+      case LLVMFAdd:
+      case LLVMFSub:
+      case LLVMFMul:
+      case LLVMFDiv:
+      case LLVMFCmp:
+         break;
+      case LLVMFNeg:
+      case LLVMExtractElement:
+      case LLVMInsertElement:
+      case LLVMShuffleVector:
+         if (depth == 0 || !feeds_only_arithmetic(user, depth - 1))
+            return false;
+         break;
+      default:
+         return false;
+      }
+   }
+   return true;
+}
+
+/* Whether a denormal half that the current instruction makes must survive. */
+bool
+math_keeps_denormals(const struct frontend *fe)
+{
+   return !fe->options->native_math && !feeds_only_arithmetic(fe->instruction, 4);
+}
+
+static bool
+comes_from_arithmetic(nir_def *x)
+{
+   if (!nir_def_is_alu(x))
+      return false;
+   nir_alu_type type = nir_op_infos[nir_def_as_alu(x)->op].output_type;
+   return nir_alu_type_get_base_type(type) == nir_type_float;
+}
+
+/* The hardware turns a denormal half into a zero of its sign. Read as an integer u, the
+ * half is worth u units of 2^-24 if positive and 2^15 - u if negative. The tent
+ * 2^14 - |u - 2^14| is both, and for every other half has smaller bits than the
+ * hardware's result.
+ */
+nir_def *
+math_extend(struct frontend *fe, nir_def *x, enum format from)
+{
+   nir_builder *b = &fe->b;
+   if (from != HALF || fe->options->native_math || comes_from_arithmetic(x))
+      return math_widen(b, x, from);
+
+   be_strict(b);
+   fe->shader->exact_sequences += !nir_def_is_const(x);
+   nir_def *peak = nir_imm_float(b, 0x1p-10F);
+   nir_def *offset = mad_imm(b, nir_u2f32(b, x), 0x1p-24, nir_fneg(b, peak));
+   return nir_umax(b, nir_f2f32(b, x), nir_fsub(b, peak, nir_fabs(b, offset)));
+}
+
+/* Adding 0.5 rounds a small float to a multiple of 2^-24, and leaves the denormal half
+ * in the low bits. Larger floats stop at the least normal half, which the hardware's
+ * result then outweighs.
+ */
+nir_def *
+math_truncate(struct frontend *fe, nir_def *x, enum format to)
+{
+   nir_builder *b = &fe->b;
+   if (to != HALF || !math_keeps_denormals(fe))
+      return math_narrow(b, x, to);
+
+   be_strict(b);
+   fe->shader->exact_sequences += !nir_def_is_const(x);
+   nir_def *flushed = nir_f2f16(b, x);
+   nir_def *sum = nir_fadd_imm(b, nir_fabs(b, x), 0.5);
+   nir_def *denormal = nir_u2u16(b, nir_umin_imm(b, sum, fui(0.5F + 0x1p-14F)));
+   return nir_umax(b, flushed, with_sign_of(b, denormal, flushed));
+}
+
+nir_def *
+math_convert_float(struct frontend *fe, nir_def *x, LLVMTypeRef from, LLVMTypeRef to)
+{
+   if (math_format(from) == math_format(to))
+      return x;
+   return math_truncate(fe, math_extend(fe, x, math_format(from)), math_format(to));
+}
+
+/* To float; for a bfloat, exactly but for one sticky bit, so that it is rounded once. */
+static nir_def *
+word_to_float(nir_builder *b, nir_def *x, enum format to)
+{
+   if (to == BFLOAT) {
+      nir_def *carry = nir_iadd_imm(b, nir_iand_imm(b, x, 0xff), 0xff);
+      nir_def *sticky = nir_iand_imm(b, nir_ior(b, x, carry), ~0xffU);
+      x = nir_bcsel(b, nir_ult_imm(b, x, 1 << 24), x, sticky);
+   }
+   return nir_u2f32(b, x);
+}
+
+/* The leading 32 bits, with a sticky bit for the rest, round as all 64 would. */
+static nir_def *
+long_to_float(nir_builder *b, nir_def *x, enum format to)
+{
+   nir_def *low = nir_unpack_64_2x32_split_x(b, x);
+   nir_def *high = nir_unpack_64_2x32_split_y(b, x);
+   nir_def *top = nir_ufind_msb(b, high);
+   nir_def *zeros = nir_isub_imm(b, 31, top);
+   nir_def *leading =
+      nir_ior(b, nir_ishl(b, high, zeros), nir_ushr(b, nir_ushr_imm(b, low, 1), top));
+   leading = nir_ior(b, leading, nir_umin_imm(b, nir_ishl(b, low, zeros), 1));
+   nir_def *word = nir_bcsel(b, nir_ieq_imm(b, high, 0), low, leading);
+   nir_def *scale =
+      nir_ishl_imm(b, nir_iadd_imm(b, top, EXPONENT_BIAS + 1), MANTISSA_WIDTH);
+   return nir_fmul(b, word_to_float(b, word, to), scale);
+}
+
+nir_def *
+math_from_integer(nir_builder *b, nir_def *x, unsigned bits, bool is_signed,
+                  enum format to)
+{
+   unsigned size = to == HALF ? 16 : 32;
+   if (bits == 1 && !is_signed && to != BFLOAT)
+      return nir_b2fN(b, x, size);
+
+   x = math_integer(b, x, bits, is_signed);
+   if (bits <= (to == BFLOAT ? 24 : 32)) {
+      nir_def *result = is_signed ? nir_i2fN(b, x, size) : nir_u2fN(b, x, size);
+      return to == BFLOAT ? round_to_bfloat(b, result) : result;
+   }
+
+   be_strict(b);
+   nir_def *magnitude = is_signed ? nir_iabs(b, x) : x;
+   nir_def *result =
+      bits > 32 ? long_to_float(b, magnitude, to) : word_to_float(b, magnitude, to);
+   if (is_signed)
+      result = with_sign_of(b, result, bits > 32 ? nir_unpack_64_2x32_split_y(b, x) : x);
+   return math_narrow(b, result, to);
+}
+
+static nir_def *
+float_to_long(nir_builder *b, nir_def *x, bool is_signed)
+{
+   be_strict(b);
+   nir_def *magnitude = nir_fabs(b, x);
+   nir_def *high = nir_ftrunc(b, nir_fmul_imm(b, magnitude, 0x1p-32));
+   nir_def *low = mad_imm(b, high, -0x1p32, magnitude);
+   nir_def *result = nir_pack_64_2x32_split(b, nir_f2u32(b, low), nir_f2u32(b, high));
+   return is_signed ? nir_bcsel(b, nir_flt_imm(b, x, 0), nir_ineg(b, result), result)
+                    : result;
+}
+
+/* NaN gives 0 because ir3 is patched to saturate these conversions. */
+nir_def *
+math_to_integer(nir_builder *b, nir_def *x, enum format from, unsigned bits,
+                bool is_signed)
+{
+   if (bits > 32)
+      return fe_resize(b, float_to_long(b, math_widen(b, x, from), is_signed), bits);
+   if (from == BFLOAT)
+      x = math_widen(b, x, from);
+   unsigned size = bits > 16 ? 32 : 16;
+   return fe_resize(b, is_signed ? nir_f2iN(b, x, size) : nir_f2uN(b, x, size), bits);
+}
+
+/* One side of air.convert.<class>.<to>.<class>.<from>. */
+struct side {
+   LLVMTypeRef type;
+   char class; /* f, s or u */
+   unsigned bits, lanes;
+};
+
+/* Returns what follows the side's part of the name, or NULL if that is another type. */
+static const char *
+read_side(const char *name, LLVMTypeRef type, struct side *side)
+{
+   bool is_vector = LLVMGetTypeKind(type) == LLVMVectorTypeKind;
+   bool is_integer = LLVMGetTypeKind(fe_element_type(type)) == LLVMIntegerTypeKind;
+   *side = (struct side){type, name[0], fe_bits(type),
+                         is_vector ? LLVMGetVectorSize(type) : 1};
+   if (!side->class || !strchr(is_integer ? "su" : "f", side->class))
+      return NULL;
+
+   char spelling[32];
+   const char *element = is_integer ? "i" : math_format(type) == BFLOAT ? "bf" : "f";
+   int length = is_vector
+                   ? snprintf(spelling, sizeof(spelling), ".v%u%s%u", side->lanes,
+                              element, side->bits)
+                   : snprintf(spelling, sizeof(spelling), ".%s%u", element, side->bits);
+   return strncmp(name + 1, spelling, length) ? NULL : name + 1 + length;
+}
+
+static nir_def *
+convert_lane(struct frontend *fe, nir_def *x, const struct side *from,
+             const struct side *to)
+{
+   nir_builder *b = &fe->b;
+   enum format format = math_format(from->type);
+   if (to->class == 'f' && from->class == 'f')
+      return math_convert_float(fe, x, from->type, to->type);
+   if (to->class == 'f')
+      return math_from_integer(b, x, from->bits, from->class == 's',
+                               math_format(to->type));
+   if (from->class == 'f' && to->bits == 1)
+      return nir_fneu_imm(b, math_extend(fe, x, format), 0);
+   if (from->class == 'f')
+      return math_to_integer(b, x, format, to->bits, to->class == 's');
+
+   x = math_integer(b, x, from->bits, from->class == 's');
+   if (to->bits == 1)
+      return nir_i2b(b, x);
+   return fe_resize(
+      b, from->class == 's' ? nir_i2iN(b, x, fe_container_bits(to->bits)) : x, to->bits);
+}
+
+static struct value *
+convert(struct frontend *fe, const struct call *call)
+{
+   LLVMValueRef operand = call_operand(call, 0);
+   struct side to, from;
+   const char *rest = read_side(call->suffix, LLVMTypeOf(call->instruction), &to);
+   rest = rest && *rest == '.' ? read_side(rest + 1, LLVMTypeOf(operand), &from) : NULL;
+   if (!rest || *rest || from.lanes != to.lanes)
+      fe_fail(fe, FAIL_SIGNATURE, "%s is declared with other types than its name has",
+              call->name);
+
+   const struct value *x = fe_value(fe, operand);
+   struct value *result = fe_new_value(fe, x->count);
+   for (unsigned i = 0; i < x->count; i++)
+      result->lane[i] = convert_lane(fe, x->lane[i], &from, &to);
+   return result;
+}
+
+const struct intrinsic math_convert_intrinsics[] = {
+   {"air.convert.*", "_ T", .emit = convert},
+   {0},
+};
