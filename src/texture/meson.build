@@ -1,1 +1,1 @@
-sources += files()
+sources += files('format.c', 'sample.c', 'texture.c')
