@@ -138,7 +138,8 @@ call_operand(const struct call *call, unsigned index)
 }
 
 /* An operand that must be an integer constant. */
-uint64_t fe_constant_operand(struct frontend *fe, const struct call *call, unsigned index);
+uint64_t fe_constant_operand(struct frontend *fe, const struct call *call,
+                             unsigned index);
 
 /* Whether the call fits a signature, for handlers of `...` rows. */
 bool fe_signature_fits(const struct call *call, const char *signature);

@@ -20,7 +20,11 @@ struct constant_use {
 /* An argument or output once the function constants that were set are known. */
 struct binding {
    const struct air_variable *variable;
-   enum { PRESENT, ABSENT, PRESENT_AT_RUN_TIME } presence;
+   enum {
+      PRESENT,
+      ABSENT,
+      PRESENT_AT_RUN_TIME
+   } presence;
    unsigned index, count;
    bool used; /* arguments: the code refers to the parameter */
    struct buffer_use buffer;
@@ -39,7 +43,7 @@ struct shader {
    struct bytes tables; /* constant tables, which follow the code in the .bin */
    struct buffer_use tables_use;
 
-   bool uses_simd_groups; /* needs waves of 64, filled in thread-index order */
+   bool uses_simd_groups;         /* needs waves of 64, filled in thread-index order */
    unsigned max_threadgroup_size; /* set by the back end */
    unsigned exact_sequences;      /* emulations that --native-math or fast math drop */
 

@@ -1,1 +1,6 @@
-sources += files()
+sources += files(
+  'assembly.c',
+  'compile.c',
+  'pipeline.c',
+  'validate.c',
+)

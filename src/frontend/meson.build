@@ -1,1 +1,22 @@
-sources += files()
+sources += files(
+  'atomics.c',
+  'bits.c',
+  'builtins.c',
+  'cfg.c',
+  'control_flow.c',
+  'copies.c',
+  'function_constants.c',
+  'instructions.c',
+  'intrinsics.c',
+  'matrix.c',
+  'memory.c',
+  'objects.c',
+  'pointers.c',
+  'prepare.c',
+  'resource_arrays.c',
+  'simd.c',
+  'structure.c',
+  'synchronise.c',
+  'translate.c',
+  'values.c',
+)
