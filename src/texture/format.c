@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "util/compiler.h"
 #include "util/half_float.h"
 #include "util/u_math.h"
 
@@ -70,7 +71,8 @@ decode_channel(enum texel_kind kind, unsigned bits, uint32_t raw)
    case TEXEL_SNORM:
       return fui((float)fmax(extended / (double)u_intN_max(bits), -1));
    case TEXEL_SRGB:
-      return fui((float)(unit <= 0.04045 ? unit / 12.92 : pow((unit + 0.055) / 1.055, 2.4)));
+      return fui(
+         (float)(unit <= 0.04045 ? unit / 12.92 : pow((unit + 0.055) / 1.055, 2.4)));
    case TEXEL_SINT:
       return extended;
    default:
@@ -109,7 +111,8 @@ texel_decode(const struct texture_format *format, const uint8_t *memory)
    for (unsigned c = 0; c < format->channels; c++) {
       uint32_t raw = 0;
       memcpy(&raw, memory + channel_offset(format, c), format->channel_bytes);
-      texel.u[c] = decode_channel(channel_kind(format, c), format->channel_bytes * 8, raw);
+      texel.u[c] =
+         decode_channel(channel_kind(format, c), format->channel_bytes * 8, raw);
    }
    return texel;
 }

@@ -1,4 +1,5 @@
-/* Level selection, wrapping and filtering, by the formulas that Metal and Vulkan share. */
+/* Level selection, wrapping and filtering, by the formulas that Metal and Vulkan share.
+ */
 #include "airlift/texture.h"
 
 #include <math.h>
@@ -7,13 +8,14 @@
 
 /* Coordinates and levels of detail have eight fractional bits. */
 #define FRACTION_BITS 8
-#define ONE           (1 << FRACTION_BITS)
+#define ONE (1 << FRACTION_BITS)
 
 /* For each cube face, the axes and signs of s and t. Face f looks along axis f / 2. */
 static const struct {
    int s_axis, s_sign, t_axis, t_sign;
 } faces[6] = {
-   {2, -1, 1, -1}, {2, 1, 1, -1}, {0, 1, 2, 1}, {0, 1, 2, -1}, {0, 1, 1, -1}, {0, -1, 1, -1},
+   {2, -1, 1, -1}, {2, 1, 1, -1}, {0, 1, 2, 1},
+   {0, 1, 2, -1},  {0, 1, 1, -1}, {0, -1, 1, -1},
 };
 
 /* One lookup on one level, with a cube's direction resolved to a face. */
@@ -88,8 +90,8 @@ float
 texture_lod(const struct texture *texture, const struct sampler *sampler,
             const float coord[3], const float dx[3], const float dy[3])
 {
-   return (float)log2(
-      fmax(footprint(texture, sampler, coord, dx), footprint(texture, sampler, coord, dy)));
+   return (float)log2(fmax(footprint(texture, sampler, coord, dx),
+                           footprint(texture, sampler, coord, dy)));
 }
 
 static float
@@ -205,8 +207,9 @@ fetch_wrapped(const struct site *site, const int64_t at[3])
          return border_texel(site->texture->format, site->sampler->border);
       inside[i] = wrapped;
    }
-   return texture_fetch(site->texture, (struct texel_address){inside[0], inside[1], inside[2],
-                                                              site->layer, site->level});
+   return texture_fetch(
+      site->texture,
+      (struct texel_address){inside[0], inside[1], inside[2], site->layer, site->level});
 }
 
 /* A texel, or the result of comparing with it. */
@@ -275,7 +278,8 @@ blend_in(struct blend *blend, enum sampler_reduction reduction, union texel texe
       else if (!blend->started)
          *so_far = value;
       else
-         *so_far = reduction == REDUCTION_MIN ? fmin(*so_far, value) : fmax(*so_far, value);
+         *so_far =
+            reduction == REDUCTION_MIN ? fmin(*so_far, value) : fmax(*so_far, value);
    }
    blend->started = true;
 }
