@@ -1,0 +1,1 @@
+"""Checks the machine code of every arithmetic operation against host arithmetic."""

@@ -1,0 +1,1 @@
+"""Makes random AIR kernels that have no undefined behaviour and no races."""
