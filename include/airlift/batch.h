@@ -8,7 +8,7 @@
 #include "airlift/cache.h"
 #include "airlift/qualify.h"
 
-#define DEFAULT_TIME_LIMIT   300          /* seconds, for one function */
+#define DEFAULT_TIME_LIMIT 300            /* seconds, for one function */
 #define DEFAULT_MEMORY_LIMIT (4ull << 30) /* bytes, for one worker */
 
 /* The files of a function, in the order of the bits of enum emit. */
@@ -42,7 +42,7 @@ struct batch_options {
    const char *report, *depfile, *depfile_target;
    bool hash_inputs;
 
-   struct compile_options compile; /* its constants are unused */
+   struct compile_options compile;        /* its constants are unused */
    const struct qualify_options *qualify; /* NULL to compile only */
    bool require_pass;
    double min_coverage;

@@ -32,7 +32,8 @@ struct bytes text_decode(struct job *job, struct bytes contents);
 /* Spells as \xNN the bytes that are not UTF-8, or that a terminal would act on. */
 char *text_printable(void *context, const char *text);
 
-/* A JSON string: the text itself if it is UTF-8, else its printable form. NULL for NULL. */
+/* A JSON string: the text itself if it is UTF-8, else its printable form. NULL for NULL.
+ */
 json_t *text_json(const char *text);
 
 /* json_dumps() with a closing newline, in memory that belongs to `context`. */

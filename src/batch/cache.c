@@ -19,7 +19,7 @@
 #include "airlift/file.h"
 #include "airlift/text.h"
 
-#define MAGIC    "airlift cache 1"
+#define MAGIC "airlift cache 1"
 #define COUNTERS "airlift-counters"
 
 /* zlib cannot do better, so a greater size is a lie. */

@@ -74,7 +74,8 @@ compile_parts(struct job *job, const struct row *row, struct compiled *compiled,
 }
 
 static struct compiled
-compiled_of_parts(struct job *job, const json_t *facts, const struct bytes parts[PART_COUNT])
+compiled_of_parts(struct job *job, const json_t *facts,
+                  const struct bytes parts[PART_COUNT])
 {
    struct compiled compiled = {
       .bin = parts[KIND_BIN],
@@ -109,11 +110,13 @@ qualify_row(struct job *job, const struct batch *batch, const struct row *row,
 {
    struct qualify_options options = *batch->options->qualify;
    if (batch->options->output)
-      options.replay_folder = ralloc_asprintf(job, "%s.replay", row_stem(job, batch, row));
+      options.replay_folder =
+         ralloc_asprintf(job, "%s.replay", row_stem(job, batch, row));
 
    json_object_set(facts, "qualification",
-                   qualify_function(job, row->module->contents, row->function->stored.name,
-                                    &row->options, compiled, &options));
+                   qualify_function(job, row->module->contents,
+                                    row->function->stored.name, &row->options, compiled,
+                                    &options));
 }
 
 static struct bytes
@@ -122,7 +125,8 @@ compile_unit(struct job *job, unsigned index, void *data)
    const struct compiling *compiling = data;
    const struct batch *batch = compiling->batch;
    const struct unit *unit = &compiling->units[index];
-   const struct cache *cache = batch->options->cache.folder ? &batch->options->cache : NULL;
+   const struct cache *cache =
+      batch->options->cache.folder ? &batch->options->cache : NULL;
 
    struct bytes parts[PART_COUNT];
    struct compiled compiled = {0};
@@ -163,9 +167,9 @@ deliver(struct job *job, void *data)
          json_object_get(json_object_get(facts, "qualification"), "coverage"));
 
       fail_if(is_mismatch(facts), job, FAIL_MISMATCH, "%s", reason);
-      fail_if(options->require_pass && !passed, job, FAIL_UNPROVEN,
+      fail_if(options->require_pass && !passed, job, FAIL_MISMATCH,
               "the check is inconclusive: %s", reason);
-      fail_if(coverage < options->min_coverage, job, FAIL_UNPROVEN,
+      fail_if(coverage < options->min_coverage, job, FAIL_MISMATCH,
               "the cases ran %.4g of the code, which is less than --min-coverage %g",
               coverage, options->min_coverage);
    }
@@ -182,8 +186,9 @@ finish_unit(struct job *job, unsigned index, struct bytes reply, struct problem 
    struct row *first = compiling->units[index].row;
 
    struct bytes parts[PART_COUNT];
-   json_t *facts =
-      bytes_unpack(reply, parts, PART_COUNT) ? parse(batch->job, parts[PART_FACTS]) : NULL;
+   json_t *facts = bytes_unpack(reply, parts, PART_COUNT)
+                      ? parse(batch->job, parts[PART_FACTS])
+                      : NULL;
 
    for (struct row *row = first; row; row = row->twin) {
       row->facts = facts;
@@ -215,8 +220,8 @@ make_units(struct compiling *compiling)
 {
    struct batch *batch = compiling->batch;
    struct hash_table *last_twins = _mesa_string_hash_table_create(NULL);
-   const char *build_id =
-      json_string_value(json_object_get(json_owned(last_twins, batch_tool()), "build_id"));
+   const char *build_id = json_string_value(
+      json_object_get(json_owned(last_twins, batch_tool()), "build_id"));
    unsigned count = 0;
 
    compiling->units = ralloc_array(batch->job, struct unit,

@@ -41,7 +41,8 @@ jobserver_open(void *context, struct jobserver *server)
 
    if (value) {
       server->present = true;
-      server->fd = open_pipe(context, ralloc_strndup(context, value, strcspn(value, " ")));
+      server->fd =
+         open_pipe(context, ralloc_strndup(context, value, strcspn(value, " ")));
    }
 }
 

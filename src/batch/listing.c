@@ -49,9 +49,10 @@ list_constants(const struct air_module *module)
    json_t *list = json_array();
    for (unsigned i = 0; i < module->constant_count; i++) {
       const struct air_constant *constant = &module->constants[i];
-      json_array_append_new(list, json_pack("{so sI so}", "name", text_json(constant->name),
-                                            "index", (json_int_t)constant->index, "type",
-                                            text_json(constant->type_name)));
+      json_array_append_new(list,
+                            json_pack("{so sI so}", "name", text_json(constant->name),
+                                      "index", (json_int_t)constant->index, "type",
+                                      text_json(constant->type_name)));
    }
    return list;
 }

@@ -3,3 +3,4 @@ sources += files(
   'names.c', 'outputs.c', 'pack.c', 'pool.c', 'progress.c', 'rows.c', 'select.c',
   'survey.c', 'variants.c',
 )
+sources += files('../base/digest.c', '../base/file.c', '../base/text.c')

@@ -21,10 +21,10 @@
 #include "airlift/file.h"
 #include "airlift/text.h"
 
-#define MAX_WORKERS    256
-#define MAX_LOG_BYTES  16384
-#define TICK_MS        100
-#define NO_TASK        UINT_MAX
+#define MAX_WORKERS 256
+#define MAX_LOG_BYTES 16384
+#define TICK_MS 100
+#define NO_TASK UINT_MAX
 #define EXIT_VALIDATOR 66
 
 struct worker {
@@ -32,7 +32,7 @@ struct worker {
    int socket;
    int log; /* its standard output and error, since the start of its task */
    unsigned task;
-   unsigned ticks;        /* that the task has taken */
+   unsigned ticks;          /* that the task has taken */
    const char *stopped_for; /* the limit for which we killed it */
 };
 
@@ -294,10 +294,11 @@ enforce_limits(struct pool *pool)
    for (unsigned i = 0; i < pool->running; i++) {
       struct worker *worker = &pool->workers[i];
       if ((uint64_t)worker->ticks++ * TICK_MS > options->time_limit * 1000ULL) {
-         worker->stopped_for = ralloc_asprintf(
-            pool->job, "the work took more than %u s (see --time-limit)",
-            options->time_limit);
-      } else if (resident_bytes(worker->pid) - inherited > (int64_t)options->memory_limit) {
+         worker->stopped_for =
+            ralloc_asprintf(pool->job, "the work took more than %u s (see --time-limit)",
+                            options->time_limit);
+      } else if (resident_bytes(worker->pid) - inherited >
+                 (int64_t)options->memory_limit) {
          worker->stopped_for = ralloc_asprintf(
             pool->job, "the work needed more than %u MiB (see --memory-limit)",
             (unsigned)(options->memory_limit >> 20));

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "util/bitscan.h"
 #include "util/hash_table.h"
 #include "util/set.h"
 

@@ -3,9 +3,9 @@
 
 #include "private.h"
 
-#define QUIET_US  300000 /* a short run shows nothing */
+#define QUIET_US 300000 /* a short run shows nothing */
 #define REDRAW_US 100000
-#define ERASE     "\r\033[K"
+#define ERASE "\r\033[K"
 
 void
 progress_start(struct progress *progress)

@@ -38,10 +38,10 @@ report_options(const struct batch *batch)
 {
    const struct batch_options *options = batch->options;
    const struct compile_options *compile = &options->compile;
-   json_t *json = json_pack("{ss sb sb s[] s{}}", "command",
-                            options->qualify ? "qualify" : "compile", "native_math",
-                            compile->native_math, "verify", compile->verify, "emit",
-                            "constants");
+   json_t *json =
+      json_pack("{ss sb sb s[] s{}}", "command", options->qualify ? "qualify" : "compile",
+                "native_math", compile->native_math, "verify", compile->verify, "emit",
+                "constants");
 
    u_foreach_bit (kind, compile->emit)
       json_array_append_new(json_object_get(json, "emit"), json_string(kind_names[kind]));
@@ -117,7 +117,8 @@ row_keys(const struct batch *batch, const struct row *row, json_t *input)
 
    if (row->problem.message) {
       const struct failure_info *info = &failure_info[row->problem.failure];
-      set(json, "status", json_string(is_refusal(info->exit_code) ? "refused" : "failed"));
+      set(json, "status",
+          json_string(is_refusal(info->exit_code) ? "refused" : "failed"));
       set(json, "exit_code", json_integer(info->exit_code));
       set(json, "refusal",
           json_pack("{ss so so*}", "code", info->code, "message",
@@ -162,9 +163,9 @@ run_report(struct batch *batch)
    const struct chip *chip = &batch->options->compile.chip;
 
    return with_rows(batch, json_pack("{si so so s{ss so} sb}", "schema", REPORT_SCHEMA,
-                                     "tool", batch_tool(), "options", report_options(batch),
-                                     "chip", "name", chip->name, "id",
-                                     json_sprintf("0x%08" PRIx64, chip->id.chip_id),
+                                     "tool", batch_tool(), "options",
+                                     report_options(batch), "chip", "name", chip->name,
+                                     "id", json_sprintf("0x%08" PRIx64, chip->id.chip_id),
                                      "gpu_executed", false));
 }
 

@@ -4,8 +4,8 @@
 
 /* `used` collects the patterns that match. */
 static bool
-is_selected(const struct batch_options *options, const struct container_function *function,
-            struct set *used)
+is_selected(const struct batch_options *options,
+            const struct container_function *function, struct set *used)
 {
    bool named = options->patterns.size == 0;
    util_dynarray_foreach (&options->patterns, const char *, pattern) {
@@ -27,8 +27,10 @@ add_rows(struct batch *batch, struct input *input, const struct function *functi
    const struct container_function *stored = &function->stored;
    struct row row = {.input = input, .function = function};
 
-   row.module = input->bare_module ? input->bare_module : find_module(batch, stored->module);
-   if (stored->hash && memcmp(stored->hash, &row.module->digest, sizeof(struct digest)) != 0)
+   row.module =
+      input->bare_module ? input->bare_module : find_module(batch, stored->module);
+   if (stored->hash &&
+       memcmp(stored->hash, &row.module->digest, sizeof(struct digest)) != 0)
       row.problem = (struct problem){
          FAIL_CORRUPT, "the module does not have the SHA-256 that the library gives it"};
 
@@ -74,10 +76,11 @@ select_functions(struct batch *batch)
       }
    }
 
-   fail_if(names_one_file(options) && (selected > 1 || batch->rows.size == 0), batch->job,
-           FAIL_USAGE,
-           "-o %s takes one function, but %u are selected; use --function, or name a folder",
-           options->output, selected);
+   fail_if(
+      names_one_file(options) && (selected > 1 || batch->rows.size == 0), batch->job,
+      FAIL_USAGE,
+      "-o %s takes one function, but %u are selected; use --function, or name a folder",
+      options->output, selected);
    if (has_excuse(batch))
       return;
 
@@ -188,8 +191,8 @@ keep_shard(struct batch *batch)
    for (unsigned i = 0; i < count; i++) {
       struct input *input = rows[i].input;
       if (options->shard && rows[i].function &&
-          shard_of(input->relative, rows[i].function->stored.name, options->shard_count) !=
-             options->shard)
+          shard_of(input->relative, rows[i].function->stored.name,
+                   options->shard_count) != options->shard)
          continue;
 
       if (input->row_count++ == 0)

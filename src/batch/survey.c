@@ -49,7 +49,8 @@ read_survey(struct module *module, struct bytes reply)
    module->interfaces = json_owned(module, json_loads(blob_read_string(&blob), 0, NULL));
 
    module->entry_count = blob_read_uint32(&blob);
-   module->entries = rzalloc_array(module, struct container_function, module->entry_count);
+   module->entries =
+      rzalloc_array(module, struct container_function, module->entry_count);
    for (unsigned i = 0; i < module->entry_count; i++) {
       module->entries[i].name = blob_read_string(&blob);
       module->entries[i].stage = air_stage_name(blob_read_uint32(&blob));

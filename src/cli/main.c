@@ -1,1 +1,138 @@
-int main(void){return 0;}
+#include <errno.h>
+#include <signal.h>
+
+#include "cli.h"
+
+#define INPUT_DETAILS                                                                   \
+   "An INPUT is a .metallib, bitcode (.air, .bc), textual IR (.ll), or a folder that\n" \
+   "is searched for them. @FILE reads more arguments from a file.\n"
+
+/* The first is the default. */
+static const struct command commands[] = {
+   {"compile", COMPILE, "INPUT... -o OUT", "Compile AIR to Adreno machine code",
+    INPUT_DETAILS "Each function gives NAME.bin, .asm, .nir and .json in OUT/<input>/.\n",
+    command_compile},
+   {"list", LIST, "INPUT...", "Show functions, their arguments and function constants",
+    INPUT_DETAILS, command_list},
+   {"run", 0, "FUNCTION.json... -o DIR", "Execute compiled code in the simulator"},
+   {"qualify", QUALIFY, "INPUT...",
+    "Compile, then check the machine code against the AIR",
+    INPUT_DETAILS "The machine code runs in a simulator, never on a GPU.\n",
+    command_qualify},
+   {"chips", CHIPS, "", "Show the chips that --chip takes", "", command_chips},
+   {"cache", CACHE, "[DIR]", "Show a compile cache's statistics, or clear it",
+    "DIR defaults to $AIRLIFT_CACHE.\n", command_cache},
+};
+
+static void
+print_overview(FILE *file)
+{
+   fputs("Usage: airlift [COMMAND] [OPTION]... [INPUT]...\n"
+         "Compile Metal shaders (AIR) to machine code for Adreno A7xx GPUs.\n\n"
+         "Commands:\n",
+         file);
+   for (unsigned i = 0; i < ARRAY_SIZE(commands); i++)
+      fprintf(file, "  %-9s %s%s\n", commands[i].name, commands[i].summary,
+              i == 0 ? " (the default)" : "");
+   fputs("\n`airlift COMMAND --help` shows a command's options, and `airlift --version`\n"
+         "the versions of airlift, LLVM and Mesa.\n\n"
+         "Exit codes:\n"
+         "  0   Success\n"
+         "  1   A file could not be read or written\n"
+         "  2   The command line is wrong\n"
+         "  3   An input is malformed\n"
+         "  4   A function uses something that airlift does not compile\n"
+         "  5   A function does not fit the chip\n"
+         "  6   A check failed\n"
+         "  70  Internal error\n",
+         file);
+}
+
+static void
+print_version(struct job *job)
+{
+   const char *version, *build, *llvm, *mesa;
+   json_unpack(json_owned(job, batch_tool()), "{ss ss ss ss}", "version", &version,
+               "build_id", &build, "llvm", &llvm, "mesa", &mesa);
+   printf("airlift %s (LLVM %s, Mesa %s, build %.12s)\n", version, llvm, mesa, build);
+}
+
+static enum exit_code
+dispatch(struct job *job, int argc, char **argv)
+{
+   struct arguments arguments = {0};
+   struct util_dynarray words;
+   util_dynarray_init(&words, job);
+   util_dynarray_init(&arguments.batch.other_inputs, job);
+   expand_arguments(job, argc, argv, &words, &arguments.batch.other_inputs);
+
+   argc = util_dynarray_num_elements(&words, char *);
+   util_dynarray_append(&words, (char *)NULL);
+   argv = words.data;
+
+   if (argc < 2) {
+      print_overview(stderr);
+      return EXIT_USAGE;
+   }
+   if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+       strcmp(argv[1], "help") == 0) {
+      print_overview(stdout);
+      return EXIT_OK;
+   }
+   if (strcmp(argv[1], "--version") == 0) {
+      print_version(job);
+      return EXIT_OK;
+   }
+
+   const struct command *command = &commands[0];
+   for (unsigned i = 0; i < ARRAY_SIZE(commands); i++) {
+      if (strcmp(argv[1], commands[i].name) == 0) {
+         command = &commands[i];
+         argc--;
+         argv++;
+         break;
+      }
+   }
+   if (!command->run)
+      return command_run(argc, argv);
+
+   parse_options(job, command, argc, argv, &arguments);
+   if (!arguments.help)
+      return command->run(job, &arguments);
+
+   printf("Usage: airlift %s [OPTION]... %s\n%s.\n%s\nOptions:\n", command->name,
+          command->operands, command->summary, command->details);
+   print_options(command);
+   return EXIT_OK;
+}
+
+struct invocation {
+   int argc;
+   char **argv;
+   enum exit_code exit_code;
+};
+
+static void
+invoke(struct job *job, void *data)
+{
+   struct invocation *invocation = data;
+   invocation->exit_code = dispatch(job, invocation->argc, invocation->argv);
+   fail_if(fflush(stdout) != 0 || ferror(stdout), job, FAIL_IO,
+           "cannot write to standard output: %s", strerror(errno));
+}
+
+int
+main(int argc, char **argv)
+{
+   /* Past `ulimit -f`, a write should fail as it does on a full disk. */
+   signal(SIGXFSZ, SIG_IGN);
+
+   struct job *job = job_create(NULL);
+   struct invocation invocation = {argc, argv};
+   if (!job_try(job, invoke, &invocation)) {
+      text_print_line(stderr, "airlift: error: %s", job->message);
+      invocation.exit_code = failure_info[job->failure].exit_code;
+   }
+   ralloc_free(job);
+   return (int)invocation.exit_code;
+}

@@ -1,2 +1,4 @@
-cli_sources = files('main.c')
+cli_sources = files(
+  'cache.c', 'chips.c', 'compile.c', 'list.c', 'main.c', 'options.c', 'response.c',
+)
 subdir('run')

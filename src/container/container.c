@@ -1,4 +1,5 @@
-/* Tells formats apart by their content, and names those that are often mistaken for AIR. */
+/* Tells formats apart by their content, and names those that are often mistaken for AIR.
+ */
 #include "airlift/text.h"
 #include "private.h"
 
@@ -35,8 +36,8 @@ static bool
 is_textual_ir(const char *text)
 {
    static const char *const openings[] = {
-      ";", "source_filename", "target ", "define ", "declare ", "attributes ",
-      "module asm", "@", "%", "$",
+      ";",           "source_filename", "target ", "define ", "declare ",
+      "attributes ", "module asm",      "@",       "%",       "$",
    };
 
    text += strspn(text, " \t\r\n");
@@ -66,7 +67,8 @@ container_read(struct job *job, struct bytes contents)
    if (has_magic(contents, MAGIC_LIBRARY))
       return metallib_read(job, contents);
 
-   if (has_magic(contents, "\xca\xfe\xba\xbe") || has_magic(contents, "\xcb\xfe\xba\xbe")) {
+   if (has_magic(contents, "\xca\xfe\xba\xbe") ||
+       has_magic(contents, "\xcb\xfe\xba\xbe")) {
       struct bytes library = metallib_in_fat_file(job, contents);
       if (library.data)
          return metallib_read(job, library);

@@ -4,7 +4,7 @@
 
 #include "airlift/container.h"
 
-#define has_magic(contents, magic)           \
+#define has_magic(contents, magic)          \
    ((contents).size >= sizeof(magic) - 1 && \
     memcmp((contents).data, magic, sizeof(magic) - 1) == 0)
 

@@ -1,0 +1,63 @@
+/* What can be told from run reports alone. */
+#pragma once
+
+#include <jansson.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "airlift/job.h"
+
+#define REPORT_SCHEMA 1
+
+static inline bool
+is_refusal(enum exit_code code)
+{
+   return code == EXIT_REFUSED || code == EXIT_DOES_NOT_FIT;
+}
+
+/* Lookups that take a missing or mistyped key as empty, for reports come from files. */
+
+static inline const char *
+text_at(const json_t *object, const char *key)
+{
+   const char *text = json_string_value(json_object_get(object, key));
+   return text ? text : "";
+}
+
+static inline json_int_t
+integer_at(const json_t *object, const char *key)
+{
+   return json_integer_value(json_object_get(object, key));
+}
+
+static inline bool
+has_text(const json_t *object, const char *key, const char *text)
+{
+   return strcmp(text_at(object, key), text) == 0;
+}
+
+static inline json_t *
+rows_of(const json_t *report)
+{
+   return json_object_get(report, "functions");
+}
+
+#define foreach_element(element, array)                                       \
+   for (size_t element##_index = 0; element##_index < json_array_size(array); \
+        element##_index++)                                                    \
+      for (json_t *element = json_array_get(array, element##_index); element; \
+           element = NULL)
+
+/* "NAME" or "NAME (VARIANT)"; "" for an input that could not be read. */
+char *row_title(void *context, const json_t *row);
+
+/* The one that a script must not miss. */
+enum exit_code worse_exit_code(enum exit_code a, enum exit_code b);
+
+/* Prints a diagnostic for each row that failed, and returns the worst exit code. Rows
+ * that the baseline excuses count as successes.
+ */
+enum exit_code report_diagnose(FILE *file, const json_t *report);
+
+/* One line of totals. */
+void report_summarise(FILE *file, const json_t *report);

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "airlift/batch.h"
+#include "airlift/file.h"
+#include "airlift/json.h"
+#include "airlift/report.h"
+#include "airlift/text.h"
+
+enum command_bit {
+   COMPILE = 1 << 0,
+   QUALIFY = 1 << 1,
+   LIST = 1 << 2,
+   REPORT = 1 << 3,
+   CHIPS = 1 << 4,
+   CACHE = 1 << 5,
+};
+
+/* All that a command line can say. */
+struct arguments {
+   struct batch_options batch; /* its inputs are any command's operands */
+   struct qualify_options qualify;
+   const char *baseline, *html, *junit;
+   bool frozen, json, clear, summary, help;
+};
+
+struct command {
+   const char *name;
+   enum command_bit bit;
+   const char *operands, *summary, *details;
+   enum exit_code (*run)(struct job *job, struct arguments *arguments);
+};
+
+/* Replaces each @FILE by the arguments in it, and adds FILE to `files`. Both arrays hold
+ * `char *`.
+ */
+void expand_arguments(struct job *job, int argc, char **argv, struct util_dynarray *words,
+                      struct util_dynarray *files);
+
+/* argv[0] is ignored. */
+void parse_options(struct job *job, const struct command *command, int argc, char **argv,
+                   struct arguments *arguments);
+void print_options(const struct command *command);
+
+enum exit_code command_compile(struct job *job, struct arguments *arguments);
+enum exit_code command_qualify(struct job *job, struct arguments *arguments);
+enum exit_code command_list(struct job *job, struct arguments *arguments);
+enum exit_code command_chips(struct job *job, struct arguments *arguments);
+enum exit_code command_cache(struct job *job, struct arguments *arguments);
+
+/* It has options of its own: run/. argv[0] is "run". */
+int command_run(int argc, char **argv);
+
+static inline void
+save_json(struct job *job, const char *path, const json_t *json)
+{
+   file_save(job, path, text_of_json(job, json, JSON_INDENT(1) | JSON_REAL_PRECISION(6)));
+}
