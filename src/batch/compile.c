@@ -167,9 +167,9 @@ deliver(struct job *job, void *data)
          json_object_get(json_object_get(facts, "qualification"), "coverage"));
 
       fail_if(is_mismatch(facts), job, FAIL_MISMATCH, "%s", reason);
-      fail_if(options->require_pass && !passed, job, FAIL_MISMATCH,
+      fail_if(options->require_pass && !passed, job, FAIL_UNPROVEN,
               "the check is inconclusive: %s", reason);
-      fail_if(coverage < options->min_coverage, job, FAIL_MISMATCH,
+      fail_if(coverage < options->min_coverage, job, FAIL_UNPROVEN,
               "the cases ran %.4g of the code, which is less than --min-coverage %g",
               coverage, options->min_coverage);
    }
