@@ -34,8 +34,8 @@ append_part(struct backend *backend, char **assembly, const char *title,
    char *text;
    size_t size;
    FILE *stream = open_memstream(&text, &size);
-   fprintf(stream, "; %s, at byte %u. Branches count instructions from themselves.\n",
-           title, code.offset);
+   fprintf(stream, "; airlift %s, at byte %u. Branches count from themselves.\n", title,
+           code.offset);
    disassemble(stream, binary, code);
    fclose(stream);
 
@@ -54,9 +54,9 @@ backend_assembly(struct backend *backend, const struct binary *binary)
 {
    char *assembly = ralloc_strdup(backend->job, "");
 
-   append_part(backend, &assembly, "Code", binary, binary->code);
+   append_part(backend, &assembly, "code", binary, binary->code);
    if (binary->binning_code.size)
-      append_part(backend, &assembly, "Binning code", binary, binary->binning_code);
+      append_part(backend, &assembly, "binning code", binary, binary->binning_code);
 
    return (struct bytes){(const uint8_t *)assembly, strlen(assembly)};
 }

@@ -14,6 +14,8 @@ struct fd_dev_rec {
    const struct fd_dev_info *info;
 };
 
+/* The header defines a function too, which Mesa has already. */
+#define fd_dev_info_apply_dbg_options chip_unused_debug_options
 #include "freedreno_devices.h"
 
 /* "FD740" is a740, "FDA32" is a32, and "Adreno X1-85" is x1-85. */

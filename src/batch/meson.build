@@ -3,4 +3,3 @@ sources += files(
   'names.c', 'outputs.c', 'pack.c', 'pool.c', 'progress.c', 'rows.c', 'select.c',
   'survey.c', 'variants.c',
 )
-sources += files('../base/digest.c', '../base/file.c', '../base/text.c')
