@@ -3,6 +3,7 @@
 
 #include <llvm-c/Core.h>
 #include <llvm-c/Target.h>
+#include <string.h>
 
 #include "airlift/job.h"
 
@@ -195,7 +196,7 @@ struct air_variable {
    enum air_interpolation interpolation;
    enum air_sampling sampling;
    bool is_interpolant; /* a handle for air.interpolate_*, in place of the value */
-   bool invariant;
+   bool invariant, post_depth_coverage;
    unsigned blend_source;       /* 1 for the second source of dual-source blending */
    const char *depth_qualifier; /* "any", "greater" or "less" */
 };
@@ -289,6 +290,18 @@ bool air_parse_value(struct air_numeric type, const char *text,
 bool air_constant_value(struct job *job, const struct air_constant *constant,
                         const struct air_setting *settings, unsigned setting_count,
                         uint8_t value[AIR_MAX_CONSTANT_BYTES]);
+
+/* Steps over `prefix` if the text starts with it. */
+static inline bool
+air_skip(const char **text, const char *prefix)
+{
+   size_t length = strlen(prefix);
+   if (strncmp(*text, prefix, length) != 0)
+      return false;
+
+   *text += length;
+   return true;
+}
 
 static inline const char *
 air_name(LLVMValueRef value)

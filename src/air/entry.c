@@ -166,6 +166,7 @@ static const struct key {
    {"air.flat", CHOICE, FIELD(interpolation), AIR_FLAT},
    {"air.interpolation_function", FLAG, FIELD(is_interpolant)},
    {"air.invariant", FLAG, FIELD(invariant)},
+   {"air.post_depth_coverage", FLAG, FIELD(post_depth_coverage)},
    {"air.clip_distance_array_size", NUMBER, FIELD(count)},
    {"air.depth_qualifier", DEPTH_QUALIFIER},
    {"air.raster_order_group", RASTER_ORDER},

@@ -43,17 +43,6 @@ air_access_name(enum air_access access)
    return names[access];
 }
 
-static bool
-skip(const char **text, const char *prefix)
-{
-   size_t length = strlen(prefix);
-   if (strncmp(*text, prefix, length) != 0)
-      return false;
-
-   *text += length;
-   return true;
-}
-
 /* A vector's or matrix's dimension, or 1 if there is none. */
 static unsigned
 skip_dimension(const char **text)
@@ -67,12 +56,13 @@ parse_numeric(const char *text, const char *terminators)
 {
    struct air_numeric type = {.columns = 1};
 
-   skip(&text, "metal::");
-   type.atomic =
-      skip(&text, "_atomic<") || skip(&text, "atomic<") || skip(&text, "atomic_");
-   type.packed = skip(&text, "packed_");
+   air_skip(&text, "metal::");
+   type.atomic = air_skip(&text, "_atomic<") || air_skip(&text, "atomic<") ||
+                 air_skip(&text, "atomic_");
+   type.packed = air_skip(&text, "packed_");
 
-   while (type.scalar < ARRAY_SIZE(scalars) && !skip(&text, scalars[type.scalar].name))
+   while (type.scalar < ARRAY_SIZE(scalars) &&
+          !air_skip(&text, scalars[type.scalar].name))
       type.scalar++;
    if (type.scalar == ARRAY_SIZE(scalars))
       return (struct air_numeric){0};
@@ -99,16 +89,16 @@ parse_texture_type(struct air_variable *texture)
 {
    const char *text = texture->type_name;
 
-   skip(&text, "metal::");
-   if (skip(&text, "array<") || skip(&text, "array_ref<"))
-      skip(&text, "metal::");
+   air_skip(&text, "metal::");
+   if (air_skip(&text, "array<") || air_skip(&text, "array_ref<"))
+      air_skip(&text, "metal::");
 
-   bool depth = skip(&text, "depth");
-   if (!depth && !skip(&text, "texture"))
+   bool depth = air_skip(&text, "depth");
+   if (!depth && !air_skip(&text, "texture"))
       return false;
 
    for (unsigned i = 0; i < ARRAY_SIZE(shapes); i++) {
-      if (skip(&text, shapes[i].name)) {
+      if (air_skip(&text, shapes[i].name)) {
          texture->shape = shapes[i].shape;
          texture->shape.depth = depth;
          texture->numeric = parse_numeric(text, ",>");

@@ -1,1 +1,1 @@
-sources += files()
+sources += files('describe.c', 'program.c', 'resources.c', 'stages.c')

@@ -1,0 +1,138 @@
+/* The intrinsics that only fragment functions have. */
+#include "private.h"
+
+void
+graphics_require_fragment(struct frontend *fe, const struct call *call)
+{
+   if (fe->shader->entry->stage != AIR_FRAGMENT)
+      fe_fail(fe, FAIL_INTRINSIC, "only fragment functions can call %s", call->name);
+}
+
+/* The lane goes on as a helper, so that its neighbours' derivatives stay right. */
+static struct value *
+discard(struct frontend *fe, const struct call *call)
+{
+   graphics_require_fragment(fe, call);
+   nir_demote(&fe->b);
+   return NULL;
+}
+
+enum {
+   ALONG_X,
+   ALONG_Y
+};
+
+/* The hardware's derivatives take only full registers. */
+static nir_def *
+derivative_along(struct frontend *fe, const struct call *call, nir_def *x, int axis)
+{
+   graphics_require_fragment(fe, call);
+   nir_def *wide = graphics_widen(fe, x, call->type, false);
+   wide = axis == ALONG_X ? nir_ddx_fine(&fe->b, wide) : nir_ddy_fine(&fe->b, wide);
+   return graphics_narrow(fe, wide, call->type);
+}
+
+static nir_def *
+derivative(struct frontend *fe, const struct call *call, nir_def **x)
+{
+   return derivative_along(fe, call, x[0], call->row->data);
+}
+
+static nir_def *
+width(struct frontend *fe, const struct call *call, nir_def **x)
+{
+   nir_builder *b = &fe->b;
+   nir_def *along_x = nir_fabs(b, derivative_along(fe, call, x[0], ALONG_X));
+   return nir_fadd(b, along_x, nir_fabs(b, derivative_along(fe, call, x[0], ALONG_Y)));
+}
+
+/* The last operand of these two is 0 wherever it has been seen. */
+static void
+require_default_rate(struct frontend *fe, const struct call *call)
+{
+   graphics_require_fragment(fe, call);
+   if (fe_constant_operand(fe, call, call->operand_count - 1))
+      fe_fail(fe, FAIL_OPERAND, "the last operand of %s is not 0", call->name);
+}
+
+static struct value *
+sample_count(struct frontend *fe, const struct call *call)
+{
+   if (call->operand_count)
+      require_default_rate(fe, call);
+   graphics_require_fragment(fe, call);
+   return fe_value_of(fe,
+                      fe_load_root(fe, offsetof(struct airlift_root, sample_count), 1));
+}
+
+static struct value *
+sample_position(struct frontend *fe, const struct call *call)
+{
+   require_default_rate(fe, call);
+   nir_def *sample = fe_scalar(fe, call_operand(call, 0));
+   return fe_value_of(fe, nir_load_sample_pos_from_id(&fe->b, 32, sample));
+}
+
+/* An interpolant's handle is its position among the arguments. */
+static const struct binding *
+interpolant(struct frontend *fe, const struct call *call)
+{
+   nir_scalar handle = nir_scalar_resolved(fe_scalar(fe, call_operand(call, 0)), 0);
+   uint64_t position =
+      nir_scalar_is_const(handle) ? nir_scalar_as_uint(handle) : UINT64_MAX;
+
+   const struct air_entry *entry = fe->shader->entry;
+   if (position >= entry->argument_count || !entry->arguments[position].is_interpolant)
+      fe_fail(fe, FAIL_OPERAND, "%s is not applied directly to an interpolant",
+              call->name);
+   return &fe->shader->arguments[position];
+}
+
+static struct value *
+interpolate(struct frontend *fe, const struct call *call)
+{
+   nir_builder *b = &fe->b;
+   const struct binding *input = interpolant(fe, call);
+   unsigned lanes = fe_lane_count(fe, call->type);
+   bool linear = !strncmp(call->suffix, "no_perspective.", 15);
+   if (lanes > 4 || !graphics_is_float(call->type) ||
+       (!linear && strncmp(call->suffix, "perspective.", 12) != 0))
+      fe_fail(fe, FAIL_INTRINSIC, "%s is not a known way to interpolate", call->name);
+
+   if (input->presence == ABSENT)
+      return graphics_narrow_vector(fe, nir_imm_zero(b, 4, 32), call->type);
+
+   enum glsl_interp_mode mode = linear ? INTERP_MODE_NOPERSPECTIVE : INTERP_MODE_SMOOTH;
+   nir_def *at;
+   if (call->row->data == nir_intrinsic_load_barycentric_at_sample) {
+      nir_def *sample = fe_resize(b, fe_scalar(fe, call_operand(call, 1)), 32);
+      at = nir_load_barycentric_at_sample(b, 32, sample, .interp_mode = mode);
+   } else if (call->row->data == nir_intrinsic_load_barycentric_at_offset) {
+      /* Metal measures from the pixel's corner, and NIR from its centre. */
+      const struct value *offset = fe_value(fe, call_operand(call, 1));
+      nir_def *centred = nir_vec2(b, nir_fadd_imm(b, offset->lane[0], -0.5),
+                                  nir_fadd_imm(b, offset->lane[1], -0.5));
+      at = nir_load_barycentric_at_offset(b, 32, centred, .interp_mode = mode);
+   } else {
+      at = nir_load_barycentric(b, call->row->data, mode);
+   }
+   return graphics_narrow_vector(fe, graphics_load_varying(fe, input, lanes, at),
+                                 call->type);
+}
+
+/* clang-format off */
+const struct intrinsic graphics_fragment_intrinsics[] = {
+   {"air.discard_fragment",      "void",          .emit = discard},
+   {"air.dfdx",                  "F F",           derivative, .data = ALONG_X},
+   {"air.dfdy",                  "F F",           derivative, .data = ALONG_Y},
+   {"air.fwidth",                "F F",           width},
+   {"air.get_num_samples",       "i32",           .emit = sample_count},
+   {"air.get_num_samples",       "i32 i32",       .emit = sample_count},
+   {"air.get_sample_position",   "v2f32 i32 i32", .emit = sample_position},
+   {"air.interpolate_center_*",   "F p1",         .emit = interpolate, nir_intrinsic_load_barycentric_pixel},
+   {"air.interpolate_centroid_*", "F p1",         .emit = interpolate, nir_intrinsic_load_barycentric_centroid},
+   {"air.interpolate_sample_*",   "F p1 i32",     .emit = interpolate, nir_intrinsic_load_barycentric_at_sample},
+   {"air.interpolate_offset_*",   "F p1 v2f32",   .emit = interpolate, nir_intrinsic_load_barycentric_at_offset},
+   {0},
+};
+/* clang-format on */
