@@ -20,11 +20,15 @@ def integer_name(type_: Integer, sign: str) -> str:
     return f"{'i' if sign == 's' else 'u'}{type_.bits}"
 
 
-def boundaries(to: Float, random: Generator, count: int) -> list[Array]:
+def boundaries(to: Float, random: Generator, count: int) -> Sequence[Array]:
     """The floats at and beside every value and tie of a 16-bit format, or a sample of them."""
     values = to.decode(np.arange(1 << 16, dtype=np.uint64))
-    points = FLOAT.encode(np.concatenate([values, values + np.copysign(to.ulp(values), values) / 2]))
-    every = np.concatenate([points - np.uint64(1), points, points + np.uint64(1)]) & np.uint64(2**32 - 1)
+    points = FLOAT.encode(
+        np.concatenate([values, values + np.copysign(to.ulp(values), values) / 2])
+    )
+    every = np.concatenate([points - np.uint64(1), points, points + np.uint64(1)]) & np.uint64(
+        2**32 - 1
+    )
     if count < 1 << 16:
         return [random.choice(every, count)]
     return [np.concatenate([every, FLOAT.sample(random, count)])]
@@ -35,7 +39,9 @@ def between_floats(source: Float, to: Float) -> Check:
 
     def errors(operands: Sequence[Array], results: Sequence[Array]) -> Array:
         true = to.round(source.decode(operands[0]))
-        return np.asarray(distance(to, to.decode(results[0]), true, HALF in (source, to)) / to.ulp(true))
+        return np.asarray(
+            distance(to, to.decode(results[0]), true, HALF in (source, to)) / to.ulp(true)
+        )
 
     inputs = partial(boundaries, to) if source is FLOAT else partial(spread(8), source)
     code = convert(to, "f", source, "f")
@@ -46,7 +52,9 @@ def from_integer(source: Integer, sign: str, to: Float) -> Check:
     def inputs(random: Generator, count: int) -> list[Array]:
         tie = random.integers(1 << to.fraction, 2 << to.fraction, count).astype(object) * 2 + 1
         tie <<= random.integers(0, max(source.bits - to.fraction - 1, 1), count).astype(object)
-        near_tie = source.encode((tie + random.integers(-1, 2, count)) * random.choice([1, -1], count))
+        near_tie = source.encode(
+            (tie + random.integers(-1, 2, count)) * random.choice([1, -1], count)
+        )
         return [np.where(random.random(count) < 0.5, near_tie, source.sample(random, count))]
 
     def errors(operands: Sequence[Array], results: Sequence[Array]) -> Array:
@@ -79,7 +87,12 @@ def to_integer(source: Float, to: Integer, sign: str) -> Check:
 
 # Each format's suffix in air.pack.* and air.unpack.*, and the widths of its fields.
 NORMALISED = {
-    **{f"{kind}{lanes}x{width}": [width] * lanes for kind in ("unorm", "snorm") for lanes in (1, 2, 4) for width in (8, 16)},
+    **{
+        f"{kind}{lanes}x{width}": [width] * lanes
+        for kind in ("unorm", "snorm")
+        for lanes in (1, 2, 4)
+        for width in (8, 16)
+    },
     "unorm4x8.srgb": [8] * 4,
     "unorm.rgb565": [5, 6, 5],
     "unorm.rgb10a2": [10, 10, 10, 2],
@@ -102,16 +115,22 @@ def unpacked(name: str, packed: Array) -> list[Array]:
         return [np.ldexp(x.astype(float), (packed.astype(np.int64) >> 27) - 24) for x, _ in fields]
     if name.endswith("10f"):
         return [HALF.decode(x << 15 - width) for x, width in fields]
-    lanes = [np.maximum(x / (2 ** (width - name.startswith("snorm")) - 1), -1) for x, width in fields]
+    lanes = [
+        np.maximum(x / (2 ** (width - name.startswith("snorm")) - 1), -1) for x, width in fields
+    ]
     if name.endswith("srgb"):
-        lanes[:3] = [np.where(x <= 0.04045, x / 12.92, ((x + 0.055) / 1.055) ** 2.4) for x in lanes[:3]]
+        lanes[:3] = [
+            np.where(x <= 0.04045, x / 12.92, ((x + 0.055) / 1.055) ** 2.4) for x in lanes[:3]
+        ]
     return lanes
 
 
 def pack_errors(name: str, x: list[Array], packed: Array) -> list[Array]:
     """How far each field is from its lane, in the field's own steps."""
     errors = []
-    for lane, (field, got, width) in enumerate(zip(fields_of(name, packed), unpacked(name, packed), PACKED[name], strict=True)):
+    for lane, (field, got, width) in enumerate(
+        zip(fields_of(name, packed), unpacked(name, packed), PACKED[name], strict=True)
+    ):
         number = np.nan_to_num(x[lane])
         if name.endswith("9e5"):
             most = np.clip(np.nan_to_num(x), 0, 65408).max(axis=0)
@@ -146,7 +165,9 @@ def packing_checks(name: str, type_: Float) -> Iterator[Check]:
             unpack += f"\n%r{i} = extractelement {vector} %v, i32 {i}"
 
     def of_pack(operands: Sequence[Array], results: Sequence[Array]) -> Array:
-        return np.asarray(np.max(pack_errors(name, [type_.decode(x) for x in operands], results[0]), axis=0))
+        return np.asarray(
+            np.max(pack_errors(name, [type_.decode(x) for x in operands], results[0]), axis=0)
+        )
 
     def of_unpack(operands: Sequence[Array], results: Sequence[Array]) -> Array:
         errors = []
@@ -158,9 +179,29 @@ def packing_checks(name: str, type_: Float) -> Iterator[Check]:
         return np.asarray(np.max(errors, axis=0))
 
     inputs = partial(spread(*[1 if name in NORMALISED else 70000] * lanes), type_)
-    yield Check(f"pack {name}", t, pack, [type_] * lanes, [packed], inputs, of_pack, Bound("0.6 step", 0.6, "step"), 0.1)
+    yield Check(
+        f"pack {name}",
+        t,
+        pack,
+        [type_] * lanes,
+        [packed],
+        inputs,
+        of_pack,
+        Bound("0.6 step", 0.6, "step"),
+        0.1,
+    )
     bound = Bound("0.5 step", 0.5, "step") if name.endswith("srgb") else Bound("1.5 ulp", 1.5)
-    yield Check(f"unpack {name}", t, unpack, [packed], [type_] * lanes, lambda random, count: [packed.sample(random, count)], of_unpack, bound, 0.1)
+    yield Check(
+        f"unpack {name}",
+        t,
+        unpack,
+        [packed],
+        [type_] * lanes,
+        lambda random, count: [packed.sample(random, count)],
+        of_unpack,
+        bound,
+        0.1,
+    )
 
 
 def checks() -> Iterator[Check]:

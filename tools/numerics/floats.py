@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from .formats import BFLOAT, FLOAT, FLOATS, HALF, I1, I32, Array, Float
+from .formats import BFLOAT, FLOAT, FLOATS, HALF, I1, I32, Array, Float, one_of
 from .harness import Bound, Check, call
 
 Function = Callable[..., Any]
@@ -85,7 +85,10 @@ def within(limit: float, *reaches: float) -> Inputs:
 
     def inputs(type_: Float, random: Generator, count: int) -> list[Array]:
         values = [type_.decode(x) for x in spread(*reaches)(type_, random, count)]
-        return [type_.encode(np.copysign(np.clip(np.abs(x), 1 / limit, float(limit)), x)) for x in values]
+        return [
+            type_.encode(np.copysign(np.clip(np.abs(x), 1 / limit, float(limit)), x))
+            for x in values
+        ]
 
     return inputs
 
@@ -138,7 +141,7 @@ def fma_stress(type_: Float, random: Generator, count: int) -> list[Array]:
         cut = random.integers(0, type_.fraction + 1, count, np.uint64)
         short = type_.nudge(random, type_.encode(value) >> cut << cut, 1)
         kinds = [type_.encode(value), short, short, type_.sample(random, count)]
-        return np.asarray(np.choose(random.integers(0, len(kinds), count), kinds))
+        return one_of(random, kinds)
 
     a, b = factor(), factor()
     product = type_.decode(a) * type_.decode(b)
@@ -152,10 +155,12 @@ def fma_stress(type_: Float, random: Generator, count: int) -> list[Array]:
         type_.nudge(random, type_.encode(-product), 2),
         type_.nudge(random, type_.encode(to_tie), 1),
         type_.nudge(random, type_.encode(sign * rounded * shift), 1),
-        type_.nudge(random, type_.encode(sign * type_.ulp(product) * shift * 2.0**type_.fraction), 2),
+        type_.nudge(
+            random, type_.encode(sign * type_.ulp(product) * shift * 2.0**type_.fraction), 2
+        ),
         type_.encode(sign * product * 2.0 ** random.integers(-90, 90, count)),
     ]
-    return [a, b, np.choose(random.integers(0, len(kinds), count), kinds).astype(np.uint64)]
+    return [a, b, one_of(random, kinds)]
 
 
 def host_fmaf(a: Array, b: Array, c: Array) -> Array:
@@ -168,7 +173,7 @@ def fma_to_odd(a: Array, b: Array, c: Array) -> Array:
     """In doubles, where the product is exact, and an odd last bit stands for the rest."""
     product = a * b
     total = product + c
-    part = total - product
+    part: Array = total - product
     lost = (product - (total - part)) + (c - part)
     moves = (np.abs(lost) > 0) & (total.view(np.int64) & 1 == 0)
     return np.where(moves, np.nextafter(total, lost * np.inf), total)
@@ -177,7 +182,9 @@ def fma_to_odd(a: Array, b: Array, c: Array) -> Array:
 def sinpi(x: Array) -> Array:
     turns = np.fmod(np.abs(x), 2)
     whole = np.rint(turns)
-    return np.asarray((np.sin(np.pi * (turns - whole)) * (1 - 2 * (whole % 2)) + 0.0) * np.copysign(1, x))
+    return np.asarray(
+        (np.sin(np.pi * (turns - whole)) * (1 - 2 * (whole % 2)) + 0.0) * np.copysign(1, x)
+    )
 
 
 def cospi(x: Array) -> Array:
@@ -216,7 +223,9 @@ EXP = Tolerance("3 + floor(abs(2x)) ulp", exp_error)
 EXP10 = Tolerance("as exp2(x log2(10))", lambda true, x: exp_error(true, x * np.log2(10)))
 LOG = Tolerance("2^-21 on [0.5, 2], else 3 ulp", log_error)
 LOG2 = Tolerance("2^-22 on [0.5, 2], else 2 ulp", lambda true, x: log2_error(x))
-LOG10 = Tolerance("as log2(x) log10(2)", lambda true, x: log2_error(x) * 0.302 + 1.5 * FLOAT.ulp(true))
+LOG10 = Tolerance(
+    "as log2(x) log10(2)", lambda true, x: log2_error(x) * 0.302 + 1.5 * FLOAT.ulp(true)
+)
 POW = Tolerance("as exp2(y log2(x))", pow_error)
 SINE = Tolerance("2^-13 on [-pi, pi]", lambda true, x: 2**-13)
 TAN = Tolerance("as sin(x) / cos(x)", lambda true, x: tan_error(true, np.cos(x)))
@@ -224,7 +233,14 @@ TANPI = Tolerance("as sinpi(x) / cospi(x)", lambda true, x: tan_error(true, cosp
 BY_EXP = Tolerance("as through exp", lambda true, x: exp_error(np.cosh(x), x))
 TANH = Tolerance("as through exp", lambda true, x: 3 * 2**-23)
 BY_LOG = Tolerance("as through log", lambda true, x: 2**-21 + 4 * FLOAT.ulp(true))
-FMOD = Tolerance("none; here x - y trunc(x / y)", lambda true, x, y: np.where(np.minimum(np.abs(true), np.abs(y) - np.abs(true)) > np.abs(x) * 2**-21, 2 * FLOAT.ulp(x), np.inf))
+FMOD = Tolerance(
+    "none; here x - y trunc(x / y)",
+    lambda true, x, y: np.where(
+        np.minimum(np.abs(true), np.abs(y) - np.abs(true)) > np.abs(x) * 2**-21,
+        2 * FLOAT.ulp(x),
+        np.inf,
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -299,11 +315,21 @@ FUNCTIONS = [
 ]
 
 
-def float_check(name: str, type_: Float, code: str, function: Function, inputs: Inputs, promise: Promise = 0, fast: bool = False) -> Check:
+def float_check(
+    name: str,
+    type_: Float,
+    code: str,
+    function: Function,
+    inputs: Inputs,
+    promise: Promise = 0,
+    fast: bool = False,
+) -> Check:
     operands = [type_] * (1 + ("%b" in code) + ("%c" in code))
     form = f"fast {type_.name}" if fast else type_.name
     errors = judge(type_, function, promise, fast)
-    return Check(name, form, code, operands, [type_], partial(inputs, type_), errors, bound_of(promise))
+    return Check(
+        name, form, code, operands, [type_], partial(inputs, type_), errors, bound_of(promise)
+    )
 
 
 def function_check(row: Row, type_: Float, promise: Promise, fast: bool = False) -> Check:
@@ -350,7 +376,9 @@ def exact_check(name: str, type_: Float, code: str, function: Function, inputs: 
         true = function(*map(type_.decode, operands))
         return np.asarray(distance(type_, type_.decode(results[0]), true, True) / type_.ulp(true))
 
-    return replace(float_check(name, type_, code, function, inputs), errors=errors, bound=Bound("exact"))
+    return replace(
+        float_check(name, type_, code, function, inputs), errors=errors, bound=Bound("exact")
+    )
 
 
 def ldexp_check(type_: Float) -> Check:
@@ -361,7 +389,9 @@ def ldexp_check(type_: Float) -> Check:
 
     def errors(operands: Sequence[Array], results: Sequence[Array]) -> Array:
         exponent = np.clip(operands[1].astype(np.int32), -500, 500)
-        return np.asarray(judge(type_, lambda x: np.ldexp(x, exponent), 0, False)(operands[:1], results))
+        return np.asarray(
+            judge(type_, lambda x: np.ldexp(x, exponent), 0, False)(operands[:1], results)
+        )
 
     code = call(f"air.ldexp.{type_.suffix}", type_, [type_, I32])
     return Check("ldexp", type_.name, code, [type_, I32], [type_], inputs, errors, ROUNDED)
@@ -403,9 +433,13 @@ def comparison_check(type_: Float, flags: str = "") -> Check:
         wrong = np.any([got != (n >> outcome) & 1 for n, got in enumerate(results)], axis=0)
         return np.asarray(wrong & (np.isfinite(x + y) | (not flags)))
 
-    code = "\n".join(f"%r{n} = fcmp {flags} {p} {type_.name} %a, %b" for n, p in enumerate(PREDICATES))
+    code = "\n".join(
+        f"%r{n} = fcmp {flags} {p} {type_.name} %a, %b" for n, p in enumerate(PREDICATES)
+    )
     form = f"{flags} {type_.name}".strip()
-    return Check("fcmp, all 16", form, code, [type_] * 2, [I1] * 16, partial(TWO, type_), errors, effort=0.1)
+    return Check(
+        "fcmp, all 16", form, code, [type_] * 2, [I1] * 16, partial(TWO, type_), errors, effort=0.1
+    )
 
 
 def composite_checks(type_: Float) -> Iterator[Check]:
@@ -429,7 +463,9 @@ def composite_checks(type_: Float) -> Iterator[Check]:
     ]
     for name, code, function in formulas:
         if name != "mix" or type_ is not BFLOAT:
-            yield replace(float_check(name, type_, code, function, inputs), bound=Bound("each step rounded"))
+            yield replace(
+                float_check(name, type_, code, function, inputs), bound=Bound("each step rounded")
+            )
 
 
 def checks() -> Iterator[Check]:
@@ -447,7 +483,9 @@ def checks() -> Iterator[Check]:
         yield from exponent_checks(type_)
         host = {FLOAT: np.float32, HALF: np.float16}[type_]
         two = [type_] * 2
-        yield exact_check("copysign", type_, call(f"air.copysign.{type_.suffix}", type_, two), np.copysign, TWO)
+        yield exact_check(
+            "copysign", type_, call(f"air.copysign.{type_.suffix}", type_, two), np.copysign, TWO
+        )
         yield exact_check(
             "nextafter",
             type_,
@@ -457,4 +495,10 @@ def checks() -> Iterator[Check]:
         )
         for name, pick in ("minimum", lesser), ("maximum", greater):
             code = call(f"llvm.{name}.{type_.suffix}", type_, two)
-            yield float_check(name, type_, code, lambda x, y, pick=pick: np.where(np.isnan(x) | np.isnan(y), np.nan, pick(x, y)), TWO)
+            yield float_check(
+                name,
+                type_,
+                code,
+                lambda x, y, pick=pick: np.where(np.isnan(x) | np.isnan(y), np.nan, pick(x, y)),
+                TWO,
+            )

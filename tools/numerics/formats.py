@@ -1,5 +1,6 @@
 """The types of AIR as bit patterns, and seeded inputs that stress them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,11 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+
+def one_of(random: Generator, kinds: Sequence[Array]) -> Array:
+    """For each case, the bits that one of the kinds has for it."""
+    return np.asarray(np.choose(random.integers(0, len(kinds), len(kinds[0])), kinds), np.uint64)
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class Integer:
     def numbers(self, bits: Array, signed: bool) -> Array:
         """Python's integers, which do not overflow."""
         values = bits.astype(object)
-        return values - ((values >> (self.bits - 1)) << self.bits) if signed else values
+        return np.asarray(values - ((values >> (self.bits - 1)) << self.bits) * signed)
 
     def encode(self, numbers: Array) -> Array:
         return (numbers.astype(object) & ((1 << self.bits) - 1)).astype(np.uint64)
@@ -41,7 +47,7 @@ class Integer:
         near = random.integers(-2, 3, count).astype(np.uint64)
         edge = (np.uint64(1) << shift()) + near
         kinds = [plain, plain >> shift(), edge, near, (plain << shift()) + near, edge + mask // 2]
-        chosen = np.choose(random.integers(0, len(kinds), count), kinds).astype(np.uint64)
+        chosen = one_of(random, kinds)
         return np.where(random.random(count) < 0.25, -chosen, chosen) & mask
 
 
@@ -108,7 +114,7 @@ class Float:
             self.encode(uniform * 2 ** random.uniform(-16, 0, count)),
             self.encode(1 + sign * 2 ** random.uniform(-self.fraction, 0, count)),
         ]
-        return np.choose(random.integers(0, len(kinds), count), kinds).astype(np.uint64)
+        return one_of(random, kinds)
 
 
 Type = Integer | Float

@@ -59,7 +59,9 @@ def call(function: str, result: Type, operands: Sequence[Type], flags: str = "")
 
 
 def stored_name(type_: Type) -> str:
-    return type_.name if isinstance(type_, Float) else f"i{max(8, 1 << (type_.bits - 1).bit_length())}"
+    return (
+        type_.name if isinstance(type_, Float) else f"i{max(8, 1 << (type_.bits - 1).bit_length())}"
+    )
 
 
 def kernel(check: Check) -> str:
@@ -70,7 +72,9 @@ def kernel(check: Check) -> str:
         f"%record = getelementptr inbounds [{len(slots)} x i64], ptr addrspace(1) %data, i64 %wide",
     ]
     for index in range(len(slots)):
-        lines += [f"%slot{index} = getelementptr inbounds i64, ptr addrspace(1) %record, i64 {index}"]
+        lines += [
+            f"%slot{index} = getelementptr inbounds i64, ptr addrspace(1) %record, i64 {index}"
+        ]
     for index, (type_, name) in enumerate(zip(check.operands, "abcd", strict=False)):
         stored = stored_name(type_)
         cast = "bitcast" if stored == type_.name else "trunc"
@@ -81,13 +85,17 @@ def kernel(check: Check) -> str:
         stored = stored_name(type_)
         cast = "bitcast" if stored == type_.name else "zext"
         lines += [f"%out{index} = {cast} {type_.name} %r{index} to {stored}"]
-        lines += [f"store {stored} %out{index}, ptr addrspace(1) %slot{len(check.operands) + index}"]
+        lines += [
+            f"store {stored} %out{index}, ptr addrspace(1) %slot{len(check.operands) + index}"
+        ]
     return "\n  ".join(lines)
 
 
 def module(check: Check) -> str:
     declarations = set()
-    for result, name, arguments in re.findall(r"call (?:[a-z]+ )*? *(<.*?>|\{.*?\}|\w+) @(\S+?)\((.*)\)", check.code):
+    for result, name, arguments in re.findall(
+        r"call (?:[a-z]+ )*? *(<.*?>|\{.*?\}|\w+) @(\S+?)\((.*)\)", check.code
+    ):
         types = ", ".join(argument.rsplit(" ", 1)[0] for argument in arguments.split(", "))
         declarations.add(f"declare {result} @{name}({types})\n")
     return f"""target triple = "air64-apple-macosx14.0.0"
@@ -114,7 +122,9 @@ class Program:
         self.airlift, self.check, self.folder = airlift, check, folder
         (folder / "check.ll").write_text(module(check))
         size = f"{GROUP},1,1"
-        self.command("check.ll", "-o", "check.bin", "--verify", "--threadgroup", size, *check.options)
+        self.command(
+            "check.ll", "-o", "check.bin", "--verify", "--threadgroup", size, *check.options
+        )
 
     def command(self, *arguments: str) -> None:
         subprocess.run([self.airlift, *arguments], cwd=self.folder, check=True, timeout=600)
@@ -125,7 +135,9 @@ class Program:
         records[:count, : len(operands)] = np.stack(operands, axis=1)
         records.tofile(self.folder / "records.bin")
         grid = ["--groups", f"{len(records) // GROUP},1,1", "--threadgroup", f"{GROUP},1,1"]
-        self.command("run", "check.json", *grid, "--buffer=0=records.bin", f"--seed={seed}", "-o", ".")
+        self.command(
+            "run", "check.json", *grid, "--buffer=0=records.bin", f"--seed={seed}", "-o", "."
+        )
         records = np.fromfile(self.folder / "buffer0.bin", np.uint64).reshape(-1, width)
         return list(records[:count, len(operands) :].T)
 
@@ -137,7 +149,9 @@ class Program:
             with np.errstate(all="ignore"):
                 operands = self.check.inputs(random, min(cases - outcome.cases, BATCH))
                 results = self.run(operands, int(random.integers(1, 1 << 30)))
-                errors = np.nan_to_num(self.check.errors(operands, results).astype(float), nan=np.inf, posinf=np.inf)
+                errors = np.nan_to_num(
+                    self.check.errors(operands, results).astype(float), nan=np.inf, posinf=np.inf
+                )
             outcome.cases += len(errors)
             at = int(errors.argmax())
             if errors[at] > outcome.worst:

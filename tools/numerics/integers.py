@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -31,7 +32,7 @@ class Width:
 
 
 # From the width and the operands to the result, or None where that is left open.
-Reference = Callable[..., int | None]
+Reference = Callable[..., Any]
 
 
 def quotient(w: Width, x: int, y: int) -> int | None:
@@ -91,16 +92,30 @@ OF_BITS: list[tuple[str, int, Reference]] = [
 TAKES_A_FLAG = ("air.clz", "air.ctz", "llvm.ctlz", "llvm.cttz", "llvm.abs")
 
 
-def integer_check(name: str, w: Width, code: str, operands: Sequence[Integer], *references: Reference, inputs: Callable[[Generator, int], Sequence[Array]] | None = None) -> Check:
+def integer_check(
+    name: str,
+    w: Width,
+    code: str,
+    operands: Sequence[Integer],
+    *references: Reference,
+    inputs: Callable[[Generator, int], Sequence[Array]] | None = None,
+) -> Check:
     """A second reference is for a flag beside the result."""
     results = [Integer(w.bits), I1][: len(references)]
 
     def errors(given: Sequence[Array], got: Sequence[Array]) -> Array:
-        rows = list(zip(*(t.numbers(x, w.signed) for t, x in zip(operands, given, strict=True)), strict=True))
+        rows = list(
+            zip(
+                *(t.numbers(x, w.signed) for t, x in zip(operands, given, strict=True)), strict=True
+            )
+        )
         wrong = np.full(len(rows), False)
         for type_, reference, column in zip(results, references, got, strict=True):
             wanted = [reference(w, *row) for row in rows]
-            wrong |= [x is not None and x % (1 << type_.bits) != y for x, y in zip(wanted, column.tolist(), strict=True)]
+            wrong |= [
+                x is not None and x % (1 << type_.bits) != y
+                for x, y in zip(wanted, column.tolist(), strict=True)
+            ]
         return wrong
 
     def samples(random: Generator, count: int) -> list[Array]:
@@ -131,11 +146,15 @@ def named_check(template: str, count: int, reference: Reference, w: Width) -> Ch
 def overflow_check(name: str, operation: Callable[[int, int], int], w: Width) -> Check:
     t = Integer(w.bits)
     pair = f"{{{t.name}, i1}}"
-    code = f"""%p = call {pair} @llvm.{"us"[w.signed]}{name}.with.overflow.{t.name}({t.name} %a, {t.name} %b)
+    function = f"llvm.{'us'[w.signed]}{name}.with.overflow.{t.name}"
+    code = f"""%p = call {pair} @{function}({t.name} %a, {t.name} %b)
         %r0 = extractvalue {pair} %p, 0
         %r1 = extractvalue {pair} %p, 1"""
     return integer_check(
-        f"llvm.{name}.with.overflow", w, code, [t, t],
+        f"llvm.{name}.with.overflow",
+        w,
+        code,
+        [t, t],
         lambda w, x, y: operation(x, y),
         lambda w, x, y: w.saturate(operation(x, y)) != operation(x, y),
     )
@@ -147,7 +166,12 @@ def field_checks(w: Width) -> Iterator[Check]:
     def inputs(random: Generator, count: int) -> list[Array]:
         offset = random.integers(0, w.bits + 1, count)
         width = random.integers(0, w.bits + 1 - offset)
-        return [t.sample(random, count), t.sample(random, count), I32.encode(offset), I32.encode(width)]
+        return [
+            t.sample(random, count),
+            t.sample(random, count),
+            I32.encode(offset),
+            I32.encode(width),
+        ]
 
     def insert(w: Width, base: int, field: int, offset: int, count: int) -> int:
         mask = (1 << count) - 1 << offset
@@ -157,7 +181,14 @@ def field_checks(w: Width) -> Iterator[Check]:
     code = call(f"air.insert_bits.{suffix}", t, [t, t, I32, I32])
     yield integer_check("insert_bits", w, code, [t, t, I32, I32], insert, inputs=inputs)
     code = call(f"air.extract_bits.{suffix}", t, [t, I32, I32])
-    yield integer_check("extract_bits", w, code, [t, I32, I32], Width.field, inputs=lambda random, count: inputs(random, count)[1:])
+    yield integer_check(
+        "extract_bits",
+        w,
+        code,
+        [t, I32, I32],
+        Width.field,
+        inputs=lambda random, count: inputs(random, count)[1:],
+    )
 
 
 def checks_at(bits: int) -> Iterator[Check]:
@@ -181,7 +212,12 @@ def checks_at(bits: int) -> Iterator[Check]:
             if bits in METAL_WIDTHS or not name.startswith("air."):
                 yield named_check(name, count, reference, Width(bits, False))
     if bits % 16 == 0:
-        yield named_check("llvm.bswap", 1, lambda w, x: int.from_bytes(x.to_bytes(bits // 8, "big"), "little"), Width(bits, False))
+        yield named_check(
+            "llvm.bswap",
+            1,
+            lambda w, x: int.from_bytes(x.to_bytes(bits // 8, "big"), "little"),
+            Width(bits, False),
+        )
 
 
 def checks() -> Iterator[Check]:

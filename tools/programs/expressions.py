@@ -10,8 +10,24 @@ from dataclasses import dataclass, field
 from random import Random
 
 from .types import (
-    BOOL, DEVICE, I8, I32, I64, SPACES, THREAD, THREADGROUP, WHOLE_WIDTHS,
-    Aggregate, Number, Pointer, Type, Value, any_float, any_integer, any_type, storable,
+    BOOL,
+    DEVICE,
+    I8,
+    I32,
+    I64,
+    SPACES,
+    THREAD,
+    THREADGROUP,
+    WHOLE_WIDTHS,
+    Aggregate,
+    Number,
+    Pointer,
+    Type,
+    Value,
+    any_float,
+    any_integer,
+    any_type,
+    storable,
 )
 
 ROOM = 32
@@ -149,12 +165,12 @@ class Writer:
 
     def convert(self, x: Value, to: Number) -> Value:
         assert isinstance(x.type, Number)
-        source = x.type.with_lanes(to.lanes)
-        if x.type.lanes == 1 and to.lanes > 1:
+        lanes, source = x.type.lanes, x.type.with_lanes(to.lanes)
+        if lanes == 1 and to.lanes > 1:
             lane = I32.constant(self.random.randrange(to.lanes))
             x = self.code.emit(source, f"insertelement {self.constant(source)}, {x}, {lane}")
-        elif x.type.lanes > 1 and to.lanes == 1:
-            lane = I32.constant(self.random.randrange(x.type.lanes))
+        elif lanes > 1 and to.lanes == 1:
+            lane = I32.constant(self.random.randrange(lanes))
             x = self.code.emit(source, f"extractelement {x}, {lane}")
         elif x.type != source:
             x = self.shuffle(x, x, to.lanes)
@@ -182,7 +198,9 @@ class Writer:
 
     def regrouped(self, type_: Number) -> Value:
         total = type_.bits * type_.lanes
-        shapes = [Number(total // n, n) for n in (1, 2, 3, 4, 8) if total % n == 0 and total <= 64 * n]
+        shapes = [
+            Number(total // n, n) for n in (1, 2, 3, 4, 8) if total % n == 0 and total <= 64 * n
+        ]
         shapes = [s for s in shapes if s.lanes == 1 or s.bits in (1, *WHOLE_WIDTHS)]
         return self.code.cast("bitcast", self.any(self.random.choice([*shapes, type_])), type_)
 
@@ -195,7 +213,9 @@ class Writer:
     def rearranged(self, type_: Number) -> Value:
         other = type_.with_lanes(self.random.randint(2, 4))
         if type_.lanes == 1:
-            return self.code.emit(type_, f"extractelement {self.any(other)}, {self.index(other.lanes)}")
+            return self.code.emit(
+                type_, f"extractelement {self.any(other)}, {self.index(other.lanes)}"
+            )
         if self.random.random() < 0.5:
             return self.shuffle(self.any(other), self.operand(other), type_.lanes)
         whole, lane = self.any(type_), self.any(type_.with_lanes(1))
@@ -207,13 +227,19 @@ class Writer:
 
     def with_member(self, type_: Aggregate) -> Value:
         i = self.random.randrange(len(type_.members))
-        return self.code.emit(type_, f"insertvalue {self.any(type_)}, {self.any(type_.members[i])}, {i}")
+        return self.code.emit(
+            type_, f"insertvalue {self.any(type_)}, {self.any(type_.members[i])}, {i}"
+        )
 
     def through_memory(self, type_: Pointer) -> Value:
         array = self.code.alloca(f"[2 x {type_}]")
         for i in range(2):
-            self.code.do(f"store {self.any(type_)}, {self.code.element(array, type_, I32.constant(i))}")
-        return self.code.emit(type_, f"load {type_}, {self.code.element(array, type_, self.index(2))}")
+            self.code.do(
+                f"store {self.any(type_)}, {self.code.element(array, type_, I32.constant(i))}"
+            )
+        return self.code.emit(
+            type_, f"load {type_}, {self.code.element(array, type_, self.index(2))}"
+        )
 
     def arithmetic(self, type_: Number) -> Value:
         opcode = self.random.choice(["add", "add", "sub", "mul", "and", "or", "xor", "xor"])
@@ -234,11 +260,14 @@ class Writer:
     def function(self, type_: Number) -> Value:
         names = {
             1: "llvm.ctpop llvm.bitreverse llvm.ctlz llvm.cttz llvm.abs",
-            2: "llvm.smin llvm.smax llvm.umin llvm.umax llvm.uadd.sat llvm.usub.sat llvm.sadd.sat llvm.ssub.sat",
+            2: "llvm.smin llvm.smax llvm.umin llvm.umax "
+            "llvm.uadd.sat llvm.usub.sat llvm.sadd.sat llvm.ssub.sat",
             3: "llvm.fshl llvm.fshr",
         }
         if type_.bits in WHOLE_WIDTHS:
-            names[2] += " air.mul_hi.s air.mul_hi.u air.hadd.s air.rhadd.u air.abs_diff.s air.rotate"
+            names[2] += (
+                " air.mul_hi.s air.mul_hi.u air.hadd.s air.rhadd.u air.abs_diff.s air.rotate"
+            )
         count = self.random.choice([1, 2, 2, 3])
         name = self.random.choice(names[count].split())
         operands = [self.any(type_), *(self.operand(type_) for _ in range(count - 1))]
@@ -248,7 +277,9 @@ class Writer:
     def comparison(self, type_: Number) -> Value:
         if self.random.random() < 0.2:
             compared = any_float(self.random, type_.lanes)
-            opcode = f"fcmp {self.random.choice('ou')}{self.random.choice(['eq', 'ne', 'lt', 'ge'])}"
+            opcode = (
+                f"fcmp {self.random.choice('ou')}{self.random.choice(['eq', 'ne', 'lt', 'ge'])}"
+            )
         else:
             compared = any_integer(self.random, type_.lanes)
             opcode = f"icmp {self.random.choice('eq ne ult ule ugt uge slt sle sgt sge'.split())}"
@@ -284,7 +315,9 @@ class Writer:
         as_float = type_.bits in (16, 32) and self.random.random() < 0.2
         loaded = Number(type_.bits, type_.lanes, as_float)
         pointer, align = self.address(self.random.choice(SPACES), loaded)
-        return self.code.cast("bitcast", self.code.emit(loaded, f"load {loaded}, {pointer}, align {align}"), type_)
+        return self.code.cast(
+            "bitcast", self.code.emit(loaded, f"load {loaded}, {pointer}, align {align}"), type_
+        )
 
     def store(self) -> None:
         type_ = storable(self.random)
@@ -300,7 +333,11 @@ class Writer:
             name, contents = f"llvm.memset.p{space}.i64", self.operand(I8)
         else:
             name, contents = f"llvm.memcpy.p{space}.p{source}.i64", self.any(Pointer(source))
-        length = self.convert(self.index(ROOM + 1), I64) if self.random.random() < 0.3 else I64.constant(self.random.randint(1, 16))
+        length = (
+            self.convert(self.index(ROOM + 1), I64)
+            if self.random.random() < 0.3
+            else I64.constant(self.random.randint(1, 16))
+        )
         operands = [self.any(Pointer(space)), contents, length, BOOL.constant(0)]
         self.code.do(self.code.invocation("void", name, operands))
 
@@ -309,7 +346,11 @@ class Writer:
         old = self.variables[i]
         new = self.any(old.type)
         is_integer = isinstance(old.type, Number) and not old.type.is_float
-        self.variables[i] = self.code.binary("add", old, new) if is_integer and (i == 0 or self.random.random() < 0.5) else new
+        self.variables[i] = (
+            self.code.binary("add", old, new)
+            if is_integer and (i == 0 or self.random.random() < 0.5)
+            else new
+        )
 
     def observe(self, x: Value) -> None:
         """Mixes a value into the first variable, which every exit stores."""
@@ -322,9 +363,13 @@ class Writer:
             self.observe(self.convert(self.code.binary("fmul", x, 8), Number(16, x.type.lanes)))
         elif x.type.lanes > 1:
             for lane in range(x.type.lanes):
-                self.observe(self.code.emit(x.type.with_lanes(1), f"extractelement {x}, i32 {lane}"))
+                self.observe(
+                    self.code.emit(x.type.with_lanes(1), f"extractelement {x}, i32 {lane}")
+                )
         elif x.type.bits > 32:
-            self.observe(self.convert(self.code.binary("xor", x, self.code.binary("lshr", x, 32)), I32))
+            self.observe(
+                self.convert(self.code.binary("xor", x, self.code.binary("lshr", x, 32)), I32)
+            )
         else:
             mixed = self.code.binary("mul", self.variables[0], 33)
             self.variables[0] = self.code.binary("add", mixed, self.convert(x, I32))
@@ -335,6 +380,11 @@ class Writer:
         self.observe(self.code.call(callee.result, callee.name, *operands))
 
     def statement(self) -> None:
-        ways = [self.assign] * 8 + [self.store] * 4 + [self.fill] + [self.call] * 3 * bool(self.callees)
+        ways = (
+            [self.assign] * 8
+            + [self.store] * 4
+            + [self.fill]
+            + [self.call] * 3 * bool(self.callees)
+        )
         ways += [lambda: self.observe(self.any(any_type(self.random)))] * 2
         self.random.choice(ways)()

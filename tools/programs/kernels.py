@@ -47,7 +47,9 @@ class Function:
     def writer(self, part: str, variables: list[Value]) -> Writer:
         part = f"{self.name} {part}"
         depth = max(self.program.depth(part), 0)
-        return Writer(self.code, self.program.random(part), variables, self.regions, self.callees, depth)
+        return Writer(
+            self.code, self.program.random(part), variables, self.regions, self.callees, depth
+        )
 
     def has(self, part: str) -> bool:
         return self.program.has(f"{self.name} {part}")
@@ -77,7 +79,9 @@ class Function:
             condition = writer.any(BOOL)
             if targets[0] <= block:
                 fuel = self.code.binary("add", fuel, -1)
-                condition = self.code.binary("and", condition, self.code.binary("icmp sge", fuel, 0))
+                condition = self.code.binary(
+                    "and", condition, self.code.binary("icmp sge", fuel, 0)
+                )
             self.code.do(f"br {condition}, {labels[0]}, {labels[1]}")
         else:
             type_ = Number(writer.random.choice([4, 8, 16, 32, 64]))
@@ -86,7 +90,13 @@ class Function:
             self.code.do(f"switch {key}, {labels[0]} [{cases}]")
         return fuel
 
-    def body(self, start: list[Value], count: int, may_return: bool, leave: Callable[[Writer, bool], None]) -> str:
+    def body(
+        self,
+        start: list[Value],
+        count: int,
+        may_return: bool,
+        leave: Callable[[Writer, bool], None],
+    ) -> str:
         """Every block starts with a phi for every variable; the needless ones then go."""
         edges = [self.successors(block, count, may_return) for block in range(count + 1)]
         reached = {0}
@@ -110,7 +120,15 @@ class Function:
             leaving[block] = [*variables, fuel]
 
         phis = {
-            x: (block, [(leaving[b][i].name, b) for b in sorted(reached) for to in edges[b] if to == block])
+            x: (
+                block,
+                [
+                    (leaving[b][i].name, b)
+                    for b in sorted(reached)
+                    for to in edges[b]
+                    if to == block
+                ],
+            )
             for block in sorted(reached - {0})
             for i, x in enumerate(entering[block])
         }
@@ -136,12 +154,14 @@ def place_phis(text: str, phis: dict[Value, tuple[int, list[tuple[str, int]]]]) 
 
     def phis_of(match: re.Match[str]) -> str:
         return "".join(
-            f"  {phi.name} = phi {phi.type} {', '.join(f'[{name}, %b{b}]' for name, b in sources)}\n"
+            f"  {phi.name} = phi {phi.type} {', '.join(f'[{x}, %b{b}]' for x, b in sources)}\n"
             for phi, (block, sources) in phis.items()
             if block == int(match[1])
         )
 
-    return re.sub(r"%v\d+\.\d+", lambda m: resolve(m[0]), re.sub(r"<phis of (\d+)>\n", phis_of, text))
+    return re.sub(
+        r"%v\d+\.\d+", lambda m: resolve(m[0]), re.sub(r"<phis of (\d+)>\n", phis_of, text)
+    )
 
 
 def helper(function: Function, callee: Callee) -> str:
@@ -152,7 +172,9 @@ def helper(function: Function, callee: Callee) -> str:
     def leave(writer: Writer, early: bool) -> None:
         function.code.do(f"ret {writer.any(callee.result)}")
 
-    body = function.body(parameters, function.program.random(callee.name).randint(1, 3), True, leave)
+    body = function.body(
+        parameters, function.program.random(callee.name).randint(1, 3), True, leave
+    )
     signature = ", ".join(map(str, [*regions, *parameters]))
     return f"define internal {callee.result} @{callee.name}({signature}) {{\n{body}\n}}\n"
 
@@ -161,14 +183,22 @@ def make_regions(code: Code) -> list[Value]:
     """Private and threadgroup memory start as copies of the thread's device memory."""
     record = f"[{REGION} x i8]"
     thread = code.cast("zext", Value(I32, "%thread"), I64)
-    device = [code.element(Value(Pointer(DEVICE), name), record, thread) for name in ("%first", "%second")]
+    device = [
+        code.element(Value(Pointer(DEVICE), name), record, thread) for name in ("%first", "%second")
+    ]
     private = code.alloca(record)
     shared = code.element(Value(Pointer(THREADGROUP), "@shared"), record, Value(I32, "%local"))
     for region, source in zip((private, shared), device, strict=True):
         for i in map(I32.constant, range(REGION // QUAD.size)):
             quad = code.emit(QUAD, f"load {QUAD}, {code.element(source, QUAD, i)}, align 16")
             code.do(f"store {quad}, {code.element(region, QUAD, i)}, align 16")
-    return [*device, private, shared, Value(Pointer(CONSTANT), "%constants"), Value(Pointer(CONSTANT), "@table")]
+    return [
+        *device,
+        private,
+        shared,
+        Value(Pointer(CONSTANT), "%constants"),
+        Value(Pointer(CONSTANT), "@table"),
+    ]
 
 
 def module(program: Program) -> str:
@@ -182,7 +212,9 @@ def module(program: Program) -> str:
     helpers = []
     for name in ["inner", "outer"][: random.choice([0, 0, 1, 2])]:
         callee = Callee(name, any_type(random), (I32, any_type(random), any_type(random)))
-        helpers.append(helper(Function(program, name, Code(declarations), regions, [*callees]), callee))
+        helpers.append(
+            helper(Function(program, name, Code(declarations), regions, [*callees]), callee)
+        )
         callees.append(callee)
 
     kernel = Function(program, "kernel", code, regions, callees)
@@ -190,7 +222,11 @@ def module(program: Program) -> str:
     variables = [code.binary("xor", word, code.binary("mul", Value(I32, "%thread"), 0x9E3779B1))]
     uniform = code.binary("mul", code.emit(I32, f"load i32, {constants}"), 0x85EBCA6B)
     for i in range(random.randint(2, 5)):
-        variables.append(kernel.writer(f"variable {i}", [random.choice([variables[0], variables[0], uniform])]).any(any_type(random)))
+        variables.append(
+            kernel.writer(
+                f"variable {i}", [random.choice([variables[0], variables[0], uniform])]
+            ).any(any_type(random))
+        )
     exchanges = random.random() < 0.2 and kernel.has("exchange")
 
     def leave(writer: Writer, early: bool) -> None:
@@ -201,7 +237,9 @@ def module(program: Program) -> str:
             code.do(code.invocation("void", "air.wg.barrier", [I32.constant(2), I32.constant(1)]))
             after = code.binary("add", Value(I32, "%local"), 1)
             neighbour = code.binary("urem", after, Value(I32, "%size"))
-            writer.observe(code.element(Value(shared.type, "@shared"), f"[{REGION} x i8]", neighbour))
+            writer.observe(
+                code.element(Value(shared.type, "@shared"), f"[{REGION} x i8]", neighbour)
+            )
         result = code.element(Value(first.type, "%results"), I32, Value(I32, "%thread"))
         code.do(f"store {writer.variables[0]}, {result}")
         code.do("ret void")
