@@ -32,7 +32,7 @@ struct pool_options {
 struct batch_options {
    /* Each holds `const char *`. */
    struct util_dynarray inputs, patterns, stages;
-   struct util_dynarray other_inputs; /* files of options, never to be overwritten */
+   struct util_dynarray other_inputs, other_outputs; /* the files that options name */
 
    struct util_dynarray constants; /* struct air_setting */
    const char *variants;           /* a file, or NULL */

@@ -51,12 +51,29 @@ rows_of(const json_t *report)
 /* "NAME" or "NAME (VARIANT)"; "" for an input that could not be read. */
 char *row_title(void *context, const json_t *row);
 
+/* Fails with FAIL_CORRUPT unless `json` has the shape of a run report. */
+void report_check(struct job *job, const json_t *json, const char *path);
+
+/* A checked report, less any comparison that it holds. It belongs to the job. */
+json_t *report_read(struct job *job, const char *path);
+
+/* One report from an array of them. A shard that is missing, or a shard or function that
+ * is there twice, is a usage error.
+ */
+json_t *report_merge(struct job *job, const json_t *reports);
+
+/* Adds "change" to the rows that differ from the baseline's, "known" to the refusals
+ * that it has too, and "disappeared" to the report.
+ */
+void report_compare(struct job *job, json_t *report, const json_t *baseline, bool frozen);
+
+struct bytes report_html(struct job *job, const json_t *report);
+struct bytes report_junit(struct job *job, const json_t *report);
+
 /* The one that a script must not miss. */
 enum exit_code worse_exit_code(enum exit_code a, enum exit_code b);
 
-/* Prints a diagnostic for each row that failed, and returns the worst exit code. Rows
- * that the baseline excuses count as successes.
- */
+/* Prints a diagnostic for each failure and change, and returns the worst exit code. */
 enum exit_code report_diagnose(FILE *file, const json_t *report);
 
 /* One line of totals. */

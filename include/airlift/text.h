@@ -5,6 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "util/hash_table.h"
+#include "util/set.h"
+
 #include "airlift/job.h"
 
 static inline struct bytes
@@ -24,6 +27,12 @@ text_ends_with(const char *text, const char *suffix)
 {
    size_t length = strlen(text);
    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+static inline struct set *
+string_set(void *context)
+{
+   return _mesa_set_create(context, _mesa_hash_string, _mesa_key_string_equal);
 }
 
 /* A file's contents as UTF-8 without a byte-order mark. They stay zero-terminated. */

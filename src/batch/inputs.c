@@ -13,27 +13,6 @@ struct search {
    struct set *open_folders; /* OUT, and those that we are in: a link may lead back */
 };
 
-static char *
-identity_of(void *context, const struct stat *status)
-{
-   return ralloc_asprintf(context, "%lx:%lx", status->st_dev, status->st_ino);
-}
-
-char *
-file_identity(void *context, const char *path)
-{
-   struct stat status;
-   return path && stat(path, &status) == 0 ? identity_of(context, &status) : NULL;
-}
-
-static void
-protect(struct batch *batch, const char *path)
-{
-   const char *identity = file_identity(batch->job, path);
-   if (identity)
-      _mesa_set_add(batch->protected_files, identity);
-}
-
 static bool
 is_same_file(void *context, const char *a, const char *b)
 {
@@ -64,7 +43,7 @@ add_input(struct search *search, const char *path, const char *relative,
 
    _mesa_hash_table_insert(search->paths, relative, (void *)path);
    util_dynarray_append(&batch->inputs, input);
-   protect(batch, path);
+   guard_input(batch->guard, path);
 }
 
 /* macOS leaves `._NAME` beside each file that it copies to another file system. */
@@ -120,7 +99,7 @@ search_folder(struct search *search, const char *folder, const char *relative_fo
       bool exists = stat(path, &status) == 0;
 
       if (exists && S_ISDIR(status.st_mode)) {
-         const char *identity = identity_of(job, &status);
+         const char *identity = file_identity(job, path);
          bool is_open;
          _mesa_set_search_or_add(search->open_folders, identity, &is_open);
          if (!is_open) {
@@ -141,9 +120,9 @@ find_inputs(struct batch *batch)
    struct search search = {batch, _mesa_string_hash_table_create(job)};
    const char *output = file_identity(job, options->output);
 
-   batch->protected_files = string_set(job);
+   batch->guard = guard_create(job);
    util_dynarray_foreach (&options->other_inputs, const char *, path)
-      protect(batch, *path);
+      guard_input(batch->guard, *path);
 
    util_dynarray_foreach (&options->inputs, const char *, path) {
       struct stat status;
@@ -153,7 +132,7 @@ find_inputs(struct batch *batch)
       }
 
       search.open_folders = string_set(job);
-      _mesa_set_add(search.open_folders, identity_of(job, &status));
+      _mesa_set_add(search.open_folders, file_identity(job, *path));
       if (output)
          _mesa_set_add(search.open_folders, output);
       search_folder(&search, *path, NULL);

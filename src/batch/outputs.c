@@ -20,36 +20,25 @@ emits(const struct batch *batch, enum kind kind)
    return batch->options->compile.emit & BITFIELD_BIT(kind);
 }
 
-static void
-check_not_input(struct batch *batch, const char *path)
-{
-   char *identity = file_identity(batch->job, path);
-   fail_if(identity && _mesa_set_search(batch->protected_files, identity), batch->job,
-           FAIL_USAGE, "%s is an input, and would be overwritten", path);
-}
-
 void
 check_outputs(struct batch *batch)
 {
    const struct batch_options *options = batch->options;
-   check_not_input(batch, options->output);
-   check_not_input(batch, options->report);
-   check_not_input(batch, options->depfile);
+   struct job *job = batch->job;
+
+   util_dynarray_foreach (&options->other_outputs, const char *, path)
+      guard_output(job, batch->guard, *path);
 
    util_dynarray_foreach (&batch->inputs, struct input, input) {
-      check_not_input(batch, input->folder);
-      for (unsigned i = 0; input->folder && i < input->row_count; i++) {
-         if (!input->rows[i].function)
-            continue;
+      if (!input->folder)
+         continue;
+      fail_if(guard_has_input(batch->guard, input->folder), job, FAIL_USAGE,
+              "the folder %s would take the place of an input; choose another -o",
+              input->folder);
 
-         u_foreach_bit (kind, options->compile.emit) {
-            char *path = row_path(batch->job, batch, &input->rows[i], kind);
-            check_not_input(batch, path);
-            fail_if((options->report && strcmp(path, options->report) == 0) ||
-                       (options->depfile && strcmp(path, options->depfile) == 0),
-                    batch->job, FAIL_USAGE, "%s would be written twice", path);
-            ralloc_free(path);
-         }
+      for (unsigned i = 0; i < input->row_count; i++) {
+         u_foreach_bit (kind, input->rows[i].function ? options->compile.emit : 0)
+            guard_output(job, batch->guard, row_path(job, batch, &input->rows[i], kind));
       }
    }
 }
@@ -101,9 +90,8 @@ looks_like_ours(const char *path)
 static void
 remove_file(struct job *job, const struct batch *batch, const char *path)
 {
-   const char *identity = file_identity(job, path);
-   if (identity && !_mesa_set_search(batch->protected_files, identity))
-      fail_if(unlink(path) != 0 && errno != ENOENT && errno != EISDIR, job, FAIL_IO,
+   if (!guard_has_input(batch->guard, path))
+      fail_if(unlink(path) != 0 && errno != ENOENT && errno != ENOTDIR && errno != EISDIR, job, FAIL_IO,
               "cannot remove %s: %s", path, strerror(errno));
 }
 

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sanitizer/lsan_interface.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -15,6 +14,10 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
 
 #include "util/os_time.h"
 
@@ -123,7 +126,7 @@ serve(const struct tasks *tasks, int socket)
          _exit(0);
       ralloc_free(job);
    }
-#if __has_feature(address_sanitizer)
+#ifdef __SANITIZE_ADDRESS__
    __lsan_do_leak_check();
 #endif
    _exit(0);

@@ -8,6 +8,7 @@
 
 #include "airlift/container.h"
 #include "airlift/file.h"
+#include "airlift/guard.h"
 #include "airlift/json.h"
 #include "airlift/text.h"
 #include "pool.h"
@@ -75,7 +76,7 @@ struct batch {
    struct util_dynarray variants; /* struct variant; at least one */
    struct util_dynarray rows;     /* struct row */
    struct hash_table *modules;    /* by digest */
-   struct set *protected_files;   /* all that we read, by file_identity() */
+   struct guard *guard;
 };
 
 static inline struct problem
@@ -91,12 +92,6 @@ problem_copy(void *context, struct problem problem)
                            ralloc_strdup(context, problem.log)};
 }
 
-static inline struct set *
-string_set(void *context)
-{
-   return _mesa_set_create(context, _mesa_hash_string, _mesa_key_string_equal);
-}
-
 /* With `-o NAME.bin`, the one function's files go where the user says. */
 static inline bool
 names_one_file(const struct batch_options *options)
@@ -108,9 +103,6 @@ names_one_file(const struct batch_options *options)
 void find_inputs(struct batch *batch);
 void read_inputs(struct batch *batch);
 struct module *find_module(struct batch *batch, struct bytes contents);
-
-/* The same for every path to one file. NULL if there is no such file. */
-char *file_identity(void *context, const char *path);
 
 /* survey.c: what only LLVM can tell. `modules` holds `struct module *`. */
 void survey_modules(struct batch *batch, const struct util_dynarray *modules);

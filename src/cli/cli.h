@@ -44,8 +44,15 @@ void print_options(const struct command *command);
 enum exit_code command_compile(struct job *job, struct arguments *arguments);
 enum exit_code command_qualify(struct job *job, struct arguments *arguments);
 enum exit_code command_list(struct job *job, struct arguments *arguments);
+enum exit_code command_report(struct job *job, struct arguments *arguments);
 enum exit_code command_chips(struct job *job, struct arguments *arguments);
 enum exit_code command_cache(struct job *job, struct arguments *arguments);
+
+/* NULL without --baseline. */
+json_t *read_baseline(struct job *job, const struct arguments *arguments);
+
+/* Writes the report in each form that was asked for. */
+void save_report(struct job *job, const struct arguments *arguments, const json_t *report);
 
 /* It has options of its own: run/. argv[0] is "run". */
 int command_run(int argc, char **argv);

@@ -10,9 +10,12 @@ build(struct job *job, struct arguments *arguments)
    const char *terminal = getenv("TERM");
    options->progress =
       isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0);
-   options->hash_inputs = options->report;
+   options->hash_inputs = options->report || arguments->html;
 
+   const json_t *baseline = read_baseline(job, arguments);
    json_t *report = batch_compile(job, options);
+   if (baseline)
+      report_compare(job, report, baseline, arguments->frozen);
    enum exit_code exit_code = report_diagnose(stderr, report);
 
    bool is_batch = json_array_size(json_object_get(report, "functions")) > 1;
@@ -20,8 +23,7 @@ build(struct job *job, struct arguments *arguments)
        (is_batch && (options->progress || exit_code != EXIT_OK)))
       report_summarise(stderr, report);
 
-   if (options->report)
-      save_json(job, options->report, report);
+   save_report(job, arguments, report);
    return exit_code;
 }
 

@@ -19,6 +19,8 @@ static const struct command commands[] = {
     "Compile, then check the machine code against the AIR",
     INPUT_DETAILS "The machine code runs in a simulator, never on a GPU.\n",
     command_qualify},
+   {"report", REPORT, "REPORT.json...", "Merge run reports, convert them, or compare them",
+    "Reports may be shards of one run, or runs for several chips or inputs.\n", command_report},
    {"chips", CHIPS, "", "Show the chips that --chip takes", "", command_chips},
    {"cache", CACHE, "[DIR]", "Show a compile cache's statistics, or clear it",
     "DIR defaults to $AIRLIFT_CACHE.\n", command_cache},

@@ -1,4 +1,5 @@
 cli_sources = files(
-  'cache.c', 'chips.c', 'compile.c', 'list.c', 'main.c', 'options.c', 'response.c',
+  'cache.c', 'chips.c', 'compile.c', 'list.c', 'main.c', 'options.c', 'report.c',
+  'response.c',
 )
 subdir('run')

@@ -290,6 +290,7 @@ set_defaults(struct job *job, struct arguments *arguments)
    struct batch_options *batch = &arguments->batch;
 
    util_dynarray_init(&batch->inputs, job);
+   util_dynarray_init(&batch->other_outputs, job);
    util_dynarray_init(&batch->patterns, job);
    util_dynarray_init(&batch->stages, job);
    util_dynarray_init(&batch->constants, job);
@@ -307,6 +308,15 @@ set_defaults(struct job *job, struct arguments *arguments)
    const char *expected = size && *size ? parse_size(&batch->cache.limit, size) : NULL;
    fail_if(expected, job, FAIL_USAGE, "AIRLIFT_CACHE_SIZE takes %s, not '%s'", expected,
            size);
+}
+
+static void
+add_paths(struct util_dynarray *list, const char *const *paths, unsigned count)
+{
+   for (unsigned i = 0; i < count; i++) {
+      if (paths[i])
+         util_dynarray_append(list, paths[i]);
+   }
 }
 
 void
@@ -351,6 +361,8 @@ parse_options(struct job *job, const struct command *command, int argc, char **a
    while (optind < argc)
       parse_repeated(&arguments->batch.inputs, argv[optind++]);
 
-   if (arguments->batch.variants)
-      util_dynarray_append(&arguments->batch.other_inputs, arguments->batch.variants);
+   struct batch_options *batch = &arguments->batch;
+   add_paths(&batch->other_inputs, (const char *[]){batch->variants, arguments->baseline}, 2);
+   add_paths(&batch->other_outputs,
+             (const char *[]){batch->report, batch->depfile, arguments->html, arguments->junit}, 4);
 }

@@ -1,11 +1,10 @@
 /* Apple's library format: a header, a list of tagged groups, and one module for each. */
 #include <endian.h>
 
-#include "util/hash_table.h"
-#include "util/set.h"
 #include "util/u_math.h"
 
 #include "airlift/file.h"
+#include "airlift/text.h"
 #include "private.h"
 
 struct header {
@@ -129,7 +128,7 @@ metallib_read(struct job *job, struct bytes library)
 
    struct container_function *functions =
       ralloc_array(job, struct container_function, count);
-   struct set *names = _mesa_set_create(job, _mesa_hash_string, _mesa_key_string_equal);
+   struct set *names = string_set(job);
    uint64_t total_size = 0;
 
    for (unsigned i = 0; i < count; i++) {
