@@ -91,8 +91,8 @@ static void
 remove_file(struct job *job, const struct batch *batch, const char *path)
 {
    if (!guard_has_input(batch->guard, path))
-      fail_if(unlink(path) != 0 && errno != ENOENT && errno != ENOTDIR && errno != EISDIR, job, FAIL_IO,
-              "cannot remove %s: %s", path, strerror(errno));
+      fail_if(unlink(path) != 0 && errno != ENOENT && errno != ENOTDIR && errno != EISDIR,
+              job, FAIL_IO, "cannot remove %s: %s", path, strerror(errno));
 }
 
 /* The .bin goes first, so that it is never without the rest. */

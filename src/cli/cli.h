@@ -52,7 +52,8 @@ enum exit_code command_cache(struct job *job, struct arguments *arguments);
 json_t *read_baseline(struct job *job, const struct arguments *arguments);
 
 /* Writes the report in each form that was asked for. */
-void save_report(struct job *job, const struct arguments *arguments, const json_t *report);
+void save_report(struct job *job, const struct arguments *arguments,
+                 const json_t *report);
 
 /* It has options of its own: run/. argv[0] is "run". */
 int command_run(int argc, char **argv);

@@ -362,7 +362,10 @@ parse_options(struct job *job, const struct command *command, int argc, char **a
       parse_repeated(&arguments->batch.inputs, argv[optind++]);
 
    struct batch_options *batch = &arguments->batch;
-   add_paths(&batch->other_inputs, (const char *[]){batch->variants, arguments->baseline}, 2);
-   add_paths(&batch->other_outputs,
-             (const char *[]){batch->report, batch->depfile, arguments->html, arguments->junit}, 4);
+   add_paths(&batch->other_inputs, (const char *[]){batch->variants, arguments->baseline},
+             2);
+   add_paths(
+      &batch->other_outputs,
+      (const char *[]){batch->report, batch->depfile, arguments->html, arguments->junit},
+      4);
 }

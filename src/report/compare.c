@@ -4,7 +4,7 @@
 
 /* The figures whose changes are listed. */
 static const char *const watched_stats[] = {
-   "instructions", "full_registers", "half_registers", "waves", "spills",
+   "instructions", "full_registers_vec4", "half_registers_vec4", "waves", "spills",
 };
 
 static void
@@ -31,8 +31,8 @@ describe_new_binary(void *context, const json_t *row, const json_t *old)
       json_int_t before = integer_at(json_object_get(old, "stats"), watched_stats[i]);
       json_int_t after = integer_at(json_object_get(row, "stats"), watched_stats[i]);
       if (before != after) {
-         ralloc_asprintf_append(&message, "%s %s %lld -> %lld", separator, watched_stats[i],
-                                before, after);
+         ralloc_asprintf_append(&message, "%s %s %lld -> %lld", separator,
+                                watched_stats[i], before, after);
          separator = ",";
       }
    }
@@ -51,7 +51,8 @@ compare_row(void *context, json_t *row, const json_t *old, bool frozen)
          set_change(row, was_checked ? "stopped-passing" : "stopped-compiling", true,
                     was_checked ? "it did not fail its check in the baseline"
                                 : "it compiled in the baseline");
-      } else if (has_text(row, "status", "refused") && has_text(old, "status", "refused")) {
+      } else if (has_text(row, "status", "refused") &&
+                 has_text(old, "status", "refused")) {
          json_object_set_new(row, "known", json_true());
          if (strcmp(refusal_code(row), refusal_code(old)) != 0)
             set_change(row, "other-refusal", false,
@@ -78,8 +79,9 @@ root_of(void *context, const json_t *row)
 {
    const char *input = text_at(row, "input");
    const char *relative = text_at(row, "relative_input");
-   return ralloc_strndup(context, input,
-                         text_ends_with(input, relative) ? strlen(input) - strlen(relative) : 0);
+   return ralloc_strndup(
+      context, input,
+      text_ends_with(input, relative) ? strlen(input) - strlen(relative) : 0);
 }
 
 /* What one run would have had a row for. */
@@ -93,8 +95,8 @@ struct selection {
 static struct selection
 selection_of(void *context, const json_t *run, const json_t *baseline)
 {
-   struct selection selection = {run, json_object_get(run, "options"), string_set(context),
-                                 string_set(context)};
+   struct selection selection = {run, json_object_get(run, "options"),
+                                 string_set(context), string_set(context)};
    bool searched = json_is_true(json_object_get(selection.options, "searched_folders"));
 
    foreach_element (input, json_object_get(run, "inputs")) {
@@ -177,7 +179,8 @@ report_compare(struct job *job, json_t *report, const json_t *baseline, bool fro
       void *next;
 
       json_object_foreach_safe (unmatched, next, key, old) {
-         if (!json_object_get(old, "name") || !selects(context, &selection, baseline, old))
+         if (!json_object_get(old, "name") ||
+             !selects(context, &selection, baseline, old))
             continue;
 
          json_t *row = json_pack(
@@ -185,7 +188,8 @@ report_compare(struct job *job, json_t *report, const json_t *baseline, bool fro
             text_at(old, "relative_input"), "name", text_at(old, "name"), "variant",
             json_object_get(old, "variant"), "stage", text_at(old, "stage"), "chip",
             json_object_get(report, "runs") ? chip_of(baseline, old) : NULL);
-         set_change(row, "disappeared", true, "it is in the baseline, but not in this run");
+         set_change(row, "disappeared", true,
+                    "it is in the baseline, but not in this run");
          json_array_append_new(disappeared, row);
          json_object_del(unmatched, key);
       }

@@ -48,16 +48,17 @@ diagnose_row(void *context, FILE *file, const json_t *row)
    const json_t *refusal = json_object_get(row, "refusal");
    const json_t *change = json_object_get(row, "change");
    const char *title = row_title(context, row);
-   char *place =
-      ralloc_asprintf(context, "%s%s%s", text_at(row, "input"), *title ? ": " : "", title);
+   char *place = ralloc_asprintf(context, "%s%s%s", text_at(row, "input"),
+                                 *title ? ": " : "", title);
    if (json_object_get(row, "chip"))
       ralloc_asprintf_append(&place, " for %s", text_at(row, "chip"));
 
    enum exit_code code = EXIT_OK;
    if (refusal && !json_object_get(row, "known")) {
       code = integer_at(row, "exit_code");
-      text_print_line(file, "%s: error: %s%s [%s]", place, severities[rank_of(code)].prefix,
-                      text_at(refusal, "message"), text_at(refusal, "code"));
+      text_print_line(file, "%s: error: %s%s [%s]", place,
+                      severities[rank_of(code)].prefix, text_at(refusal, "message"),
+                      text_at(refusal, "code"));
       print_log(context, file, text_at(refusal, "log"));
    } else if (has_verdict(row, "inconclusive")) {
       text_print_line(file, "%s: warning: the check is inconclusive: %s", place,

@@ -99,7 +99,8 @@ report_junit(struct job *job, const json_t *report)
 
    struct text_stream text;
    FILE *file = text_open(&text);
-   fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"airlift\"", file);
+   fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"airlift\"",
+         file);
    put_totals(file, all_rows);
 
    const char *suite;

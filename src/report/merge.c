@@ -72,9 +72,10 @@ check_shards(struct job *job, const json_t *shards)
    }
 
    for (json_int_t number = 1; number <= count; number++) {
-      fail_if(!present[number], job, FAIL_USAGE,
-              "shard %lld/%lld for %s is missing, or was run with other options or inputs",
-              number, count, chip_of(first, NULL));
+      fail_if(
+         !present[number], job, FAIL_USAGE,
+         "shard %lld/%lld for %s is missing, or was run with other options or inputs",
+         number, count, chip_of(first, NULL));
    }
 }
 

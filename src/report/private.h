@@ -39,4 +39,5 @@ json_t *runs_of(void *context, const json_t *report);
 json_t *rows_with_disappeared(void *context, const json_t *report);
 
 /* Tells rows apart by `input_key`, name, variant and chip. */
-char *row_key(void *context, const json_t *report, const json_t *row, const char *input_key);
+char *row_key(void *context, const json_t *report, const json_t *row,
+              const char *input_key);

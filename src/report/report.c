@@ -24,7 +24,8 @@ report_check(struct job *job, const json_t *json, const char *path)
 
    foreach_element (row, rows_of(json)) {
       fail_if(!is_row(row), job, FAIL_CORRUPT,
-              "%s: row %zu lacks its input, name, status or refusal", path, row_index + 1);
+              "%s: row %zu lacks its input, name, status or refusal", path,
+              row_index + 1);
    }
 }
 
