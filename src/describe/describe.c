@@ -1,19 +1,8 @@
 /* The .json that goes with a .bin. */
-#include <nettle/sha2.h>
-
-#include "util/hex.h"
-
+#include "airlift/digest.h"
 #include "airlift/json.h"
 
 #include "private.h"
-
-json_t *
-describe_hex(const uint8_t *data, size_t size)
-{
-   char text[2 * MAX2(SHA256_DIGEST_SIZE, AIR_MAX_CONSTANT_BYTES) + 1];
-   assert(2 * size < sizeof(text));
-   return json_string(mesa_bytes_to_hex(text, data, size));
-}
 
 json_t *
 describe_words(const uint32_t *words, unsigned count)
@@ -37,19 +26,6 @@ describe_binding(const struct binding *binding)
                     presences[binding->presence]);
 }
 
-static json_t *
-describe_binary(struct bytes contents)
-{
-   struct sha256_ctx hash;
-   uint8_t digest[SHA256_DIGEST_SIZE];
-   sha256_init(&hash);
-   sha256_update(&hash, contents.size, contents.data);
-   sha256_digest(&hash, sizeof(digest), digest);
-
-   return json_pack("{so sI}", "sha256", describe_hex(digest, sizeof(digest)),
-                    "size_bytes", (json_int_t)contents.size);
-}
-
 json_t *
 describe(struct job *job, const struct shader *shader, const struct binary *binary)
 {
@@ -67,7 +43,9 @@ describe(struct job *job, const struct shader *shader, const struct binary *bina
    set_child(description, "options",
              json_pack("{sb so*}", "native_math", options->native_math, "threadgroup",
                        fixed ? describe_words(options->threadgroup, 3) : NULL));
-   set_child(description, "binary", describe_binary(binary->contents));
+   set_child(description, "binary",
+             json_pack("{ss sI}", "sha256", digest_hex(job, digest_of(binary->contents)),
+                       "size_bytes", (json_int_t)binary->contents.size));
 
    set_child(description, "program", describe_program(shader, v, binary->code));
    if (v->binning) {

@@ -21,7 +21,6 @@ json_t *describe_binding(const struct binding *binding);
 /* A barycentric input's kind. */
 const char *describe_barycentric(enum ir3_bary barycentric);
 
-json_t *describe_hex(const uint8_t *data, size_t size);
 json_t *describe_words(const uint32_t *words, unsigned count);
 
 static inline void

@@ -1,4 +1,6 @@
 /* What a driver binds: the root buffer, buffers, textures and samplers. */
+#include "util/hex.h"
+
 #include "private.h"
 
 static const unsigned texture_sets = BITFIELD_BIT(AIRLIFT_SET_TEXTURE) |
@@ -193,7 +195,8 @@ add_constant(struct job *job, json_t *list, const struct shader *shader, unsigne
    uint8_t value[AIR_MAX_CONSTANT_BYTES];
    if (use->set && air_constant_value(job, constant, shader->options->constants,
                                       shader->options->constant_count, value)) {
-      set_child(object, "value", describe_hex(value, size));
+      char hex[2 * sizeof(value) + 1];
+      set_string(object, "value", mesa_bytes_to_hex(hex, value, size));
    } else if (use->dynamic) {
       set_integer(object, "value_offset_bytes", use->value_offset);
       set_integer(object, "defined_offset_bytes", use->defined_offset);
