@@ -13,6 +13,9 @@
  */
 #define DEFAULT_THREADGROUP_SIZE 256
 
+/* The most that SP_xS_PVT_MEM_PARAM can hold. */
+#define MAX_PRIVATE_BYTES (255 * 512)
+
 /* The instruction cache fetches 128 bytes at a time. */
 #define CODE_ALIGNMENT 128
 
@@ -114,6 +117,14 @@ reserve_threadgroup_memory(struct backend *backend)
    backend->ir3->cs.force_linear_dispatch = backend->shader->uses_simd_groups;
 }
 
+static void
+check_private_memory(struct backend *backend, unsigned needed)
+{
+   fail_if(needed > MAX_PRIVATE_BYTES, backend->job, FAIL_RESOURCES,
+           "a thread needs %u bytes of private memory, and may have %u", needed,
+           MAX_PRIVATE_BYTES);
+}
+
 static unsigned
 max_threadgroup_size(struct backend *backend, const struct ir3_shader_variant *variant,
                      unsigned required)
@@ -162,6 +173,7 @@ compile_variant(struct backend *backend)
 
    if (is_kernel)
       reserve_threadgroup_memory(backend);
+   check_private_memory(backend, shader->nir->scratch_size);
    backend_lower_shader(backend);
 
    struct ir3_shader_variant *variant =
@@ -169,6 +181,7 @@ compile_variant(struct backend *backend)
    fail_if(!variant, backend->job, FAIL_REGISTERS,
            "ir3 cannot schedule the function or allocate its registers");
    ralloc_steal(backend->job, variant);
+   check_private_memory(backend, variant->pvtmem_size);
 
    if (is_kernel)
       shader->max_threadgroup_size = max_threadgroup_size(backend, variant, threads);

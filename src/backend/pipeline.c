@@ -166,7 +166,6 @@ backend_lower_shader(struct backend *backend)
    if (backend->shader->uses_simd_groups)
       lower_simd_groups(backend, nir);
 
-   graphics_lower(backend->job, backend->shader);
    nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
    lower_textures(backend, nir);
    lower_stage(backend, nir);
@@ -174,6 +173,7 @@ backend_lower_shader(struct backend *backend)
    lower_integers(backend, nir);
    PASS(nir_opt_combine_barriers, NULL, NULL);
    optimise(backend, nir);
+   graphics_lower(backend->job, backend->shader);
 
    if (PASS(nir_opt_load_store_vectorize,
             &(nir_load_store_vectorize_options){

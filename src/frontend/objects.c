@@ -5,7 +5,6 @@
 #include "translation.h"
 
 #define MAX_TABLE_BYTES (64u << 20)
-#define MAX_PRIVATE_BYTES (64u << 10)
 
 static struct binding *
 argument_of(struct frontend *fe, LLVMValueRef parameter)
@@ -193,14 +192,7 @@ allocate_private(struct frontend *fe, LLVMValueRef alloca)
    uint64_t size = MIN2(LLVMABISizeOfType(fe->module->layout, type), INT32_MAX) *
                    MIN2(LLVMConstIntGetZExtValue(count), INT32_MAX);
 
-   unsigned *used = &fe->b.shader->scratch_size;
-   unsigned start = allocate(used, size, alignment_of(fe, alloca, type));
-   if (*used > MAX_PRIVATE_BYTES) {
-      fe_fail(fe, FAIL_RESOURCES,
-              "a thread needs %u bytes of private memory, and may have %u", *used,
-              MAX_PRIVATE_BYTES);
-   }
-   return start;
+   return allocate(&fe->b.shader->scratch_size, size, alignment_of(fe, alloca, type));
 }
 
 static unsigned
@@ -213,8 +205,10 @@ allocate_shared(struct frontend *fe, LLVMValueRef global)
               space_of(global));
    }
 
+   /* Metal never initialises these. A zero is what a trivial constructor leaves in AIR.
+    */
    LLVMValueRef value = LLVMGetInitializer(global);
-   if (value && !LLVMIsUndef(value))
+   if (value && !LLVMIsUndef(value) && !LLVMIsNull(value))
       fe_fail(fe, FAIL_INSTRUCTION, "threadgroup variable %s has an initial value",
               air_name(global));
 
