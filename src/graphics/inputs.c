@@ -241,5 +241,10 @@ graphics_argument(struct frontend *fe, const struct binding *argument)
 
    nir_def *lanes = argument->presence == ABSENT ? nir_imm_zero(&fe->b, 4, 32)
                                                  : loaders[v->kind](fe, argument);
-   return graphics_narrow_vector(fe, lanes, v->type);
+
+   /* A conversion to half is cheaper if it can see that only arithmetic reads it. */
+   fe->instruction = LLVMGetParam(fe->shader->entry->function, v->position);
+   struct value *value = graphics_narrow_vector(fe, lanes, v->type);
+   fe->instruction = NULL;
+   return value;
 }
