@@ -107,9 +107,9 @@ remove_row(struct job *job, const struct batch *batch, const struct row *row)
 }
 
 static void
-add_names(struct set *names, const struct batch *batch, const struct row *row)
+add_names(struct set *names, const struct batch *batch, const struct row *row, unsigned kinds)
 {
-   u_foreach_bit (kind, batch->options->compile.emit)
+   u_foreach_bit (kind, kinds)
       _mesa_set_add(names, path_name(row_path(names, batch, row, kind)));
 }
 
@@ -215,7 +215,7 @@ prepare_folder(struct job *job, void *data)
    struct set *planned = string_set(job);
    for (unsigned i = 0; i < input->row_count; i++) {
       if (!input->rows[i].problem.message)
-         add_names(planned, batch, &input->rows[i]);
+         add_names(planned, batch, &input->rows[i], options->compile.emit);
    }
    if (planned->entries > 0)
       folder_make(job, input->folder);
@@ -257,7 +257,7 @@ remove_failed(struct job *job, void *data)
             continue;
          row.variant = variant;
          remove_row(job, batch, &row);
-         add_names(failed, batch, &row);
+         add_names(failed, batch, &row, BITFIELD_MASK(KIND_COUNT));
       }
    }
    if (failed->entries == 0 || names_one_file(batch->options))

@@ -48,7 +48,8 @@ main(void)
    }
 
    struct bytes contents = cache_decode(context, key, entry);
-   bool same = contents.size == strlen(text) && memcmp(contents.data, text, contents.size) == 0;
+   bool same =
+      contents.size == strlen(text) && memcmp(contents.data, text, contents.size) == 0;
    ralloc_free(context);
    return same ? 0 : 1;
 }

@@ -21,7 +21,6 @@ HOSTILE = [
     "a b\t$(x)#:%",
     "line\nbreak\x1b[2J\x9b",
     "</script><img src=x>&\"'\uffff",
-    "not utf-8 \udcff\udcc0\udc80",
     "é",
     "+C3+A9",
     "x" * 10000,
@@ -45,7 +44,7 @@ def test_hostile_names_stay_in_the_folder_and_apart(airlift):
 
     rows = read_json("r.json")["functions"]
     for row, name in zip(rows, HOSTILE, strict=True):
-        assert row["name"] == name.replace("\udcff\udcc0\udc80", r"\xff\xc0\x80")
+        assert row["name"] == name
         assert read_json(row["artifacts"]["json"])
     assert len(ElementTree.parse("r.xml").findall(".//testcase")) == len(HOSTILE)
 
@@ -55,6 +54,15 @@ def test_hostile_names_do_not_reach_the_terminal(airlift):
     errors = airlift("a\x1b.ll", "-o", "out", expect=4).stderr
     assert len(errors.splitlines()) == len(HOSTILE) + 1
     assert (errors + airlift("list", "a\x1b.ll").stdout).replace("\n", "").isprintable()
+
+
+def test_a_name_that_is_not_utf8_breaks_no_report(airlift):
+    path = write("\udce9.metallib", library([function("\udcff\udcc0\udc80")]))
+    result = airlift(path, "-o", "out", "--report", "r.json", "--junit", "r.xml", expect=4)
+    (row,) = read_json("r.json")["functions"]
+    assert (row["input"], row["name"]) == (r"\xe9.metallib", r"\xff\xc0\x80")
+    assert ElementTree.parse("r.xml").find(".//testcase").get("name") == row["name"]
+    assert result.stderr.startswith(f"{row['input']}: {row['name']}: error")
 
 
 def test_a_name_does_not_depend_on_the_selection(rows):
@@ -78,7 +86,7 @@ def test_one_function_goes_beside_its_bin(airlift):
 
 
 @pytest.mark.parametrize("output", ["out", "out/k.bin"])
-@pytest.mark.parametrize("contents, code", [(refused("k"), 4), ("define", 3), ("", 3)])
+@pytest.mark.parametrize("contents, code", [(refused("k"), 4), ("define", 3), ("", 3)], ids=["refused", "malformed", "empty"])
 def test_a_failure_removes_the_files_of_an_earlier_run(airlift, output, contents, code):
     airlift(write("a.ll", kernels("k")), "-o", output)
     airlift(write("a.ll", contents), "-o", output, "--function", "k", "--emit", "bin", expect=code)
