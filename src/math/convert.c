@@ -34,12 +34,40 @@ math_narrow(nir_builder *b, nir_def *x, enum format to)
    return to == BFLOAT ? round_to_bfloat(b, x) : to == HALF ? nir_f2f16(b, x) : x;
 }
 
-/* Whether arithmetic, which flushes denormals, is all that reads a value. */
 static bool
-feeds_only_arithmetic(LLVMValueRef value, unsigned depth)
+is_named(const char *name, const char *stem)
+{
+   size_t length = strlen(stem);
+   return !strncmp(name, stem, length) && name[length] == '.';
+}
+
+static bool
+is_in(const char *name, const struct intrinsic *table)
+{
+   while (table->name && !is_named(name, table->name))
+      table++;
+   return table->name;
+}
+
+static bool
+calls_arithmetic(LLVMValueRef call)
+{
+   size_t length;
+   const char *name = LLVMGetValueName2(LLVMGetCalledValue(call), &length);
+   return is_named(name, "air.dot") || is_in(name, math_fma_intrinsics) ||
+          is_in(name, math_function_intrinsics);
+}
+
+/* Whether arithmetic, which flushes denormals, is all that reads a value. The search
+ * gives up once it has seen `budget` uses.
+ */
+static bool
+feeds_only_arithmetic(LLVMValueRef value, int *budget)
 {
    air_foreach_use (use, value) {
       LLVMValueRef user = LLVMGetUser(use);
+      if (--*budget < 0)
+         return false;
       switch (LLVMGetInstructionOpcode(user)) {
       case LLVMFAdd:
       case LLVMFSub:
@@ -47,11 +75,18 @@ feeds_only_arithmetic(LLVMValueRef value, unsigned depth)
       case LLVMFDiv:
       case LLVMFCmp:
          break;
+      case LLVMCall:
+         if (!calls_arithmetic(user))
+            return false;
+         break;
       case LLVMFNeg:
+      case LLVMPHI:
+      case LLVMSelect:
+      case LLVMExtractValue:
       case LLVMExtractElement:
       case LLVMInsertElement:
       case LLVMShuffleVector:
-         if (depth == 0 || !feeds_only_arithmetic(user, depth - 1))
+         if (!feeds_only_arithmetic(user, budget))
             return false;
          break;
       default:
@@ -65,7 +100,8 @@ feeds_only_arithmetic(LLVMValueRef value, unsigned depth)
 bool
 math_keeps_denormals(const struct frontend *fe)
 {
-   return !fe->options->native_math && !feeds_only_arithmetic(fe->instruction, 4);
+   int budget = 64;
+   return !fe->options->native_math && !feeds_only_arithmetic(fe->instruction, &budget);
 }
 
 static bool
