@@ -173,6 +173,8 @@ backend_lower_shader(struct backend *backend)
    lower_integers(backend, nir);
    PASS(nir_opt_combine_barriers, NULL, NULL);
    optimise(backend, nir);
+   if (PASS(airlift_nir_choose_branches))
+      optimise(backend, nir);
    graphics_lower(backend->job, backend->shader);
 
    if (PASS(nir_opt_load_store_vectorize,
