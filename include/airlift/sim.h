@@ -9,14 +9,26 @@
 
 #include <jansson.h>
 
+#include "airlift/abi.h"
 #include "airlift/texture.h"
 
 struct sim;
+
+enum sim_stage {
+   SIM_VERTEX,
+   SIM_FRAGMENT,
+   SIM_KERNEL,
+};
+
+/* NULL ends them. */
+extern const char *const sim_stage_names[];
 
 /* Decodes the code. The result is a ralloc child of the job, through which all later
  * calls fail. `description` and `bin` must outlive it. The binary's hash is not checked.
  */
 struct sim *sim_load(struct job *job, const json_t *description, struct bytes bin);
+
+enum sim_stage sim_stage(const struct sim *sim);
 
 /* Fails with FAIL_VALIDATOR unless, on every path, each register is written before it is
  * read and each result is waited for.
@@ -40,6 +52,11 @@ void sim_reset(struct sim *sim, struct sim_options options);
  * multiple of 4 GiB after 256 bytes, so that a lost carry shows.
  */
 #define SIM_BUFFER_ADDRESS(n) ((((uint64_t)(n) + 1) << 34) + 0xffffff00u)
+
+/* Likewise the n-th texture and sampler. SIM_NULL_HANDLE binds a null descriptor. */
+#define SIM_TEXTURE_HANDLE(n) (AIRLIFT_FIRST_FREE_TEXTURE_SLOT + (uint64_t)(n))
+#define SIM_SAMPLER_HANDLE(n) (AIRLIFT_FIRST_FREE_SAMPLER_SLOT + (uint64_t)(n))
+#define SIM_NULL_HANDLE UINT64_MAX
 
 uint64_t sim_add_buffer(struct sim *sim, void *data, size_t size);
 uint64_t sim_add_texture(struct sim *sim, const struct texture *texture);
@@ -69,11 +86,10 @@ void sim_dispatch_threads(struct sim *sim, const unsigned threads[3],
  * narrower integer is extended.
  */
 
-#define SIM_MAX_ATTRIBUTES     32
-#define SIM_MAX_VARYINGS       128
+#define SIM_MAX_ATTRIBUTES 32
 #define SIM_MAX_CLIP_DISTANCES 8
-#define SIM_MAX_TARGETS        8
-#define SIM_MAX_SAMPLES        4
+#define SIM_MAX_TARGETS 8
+#define SIM_MAX_SAMPLES 4
 
 struct sim_draw {
    uint32_t base_vertex, base_instance;
@@ -87,7 +103,7 @@ struct sim_draw {
 };
 
 struct sim_vertex {
-   uint32_t vertex_id, instance_id;           /* with their bases, as in Metal */
+   uint32_t vertex_id, instance_id;            /* with their bases, as in Metal */
    union texel attributes[SIM_MAX_ATTRIBUTES]; /* as vertex fetch has converted them */
 
    /* Results. What the code does not write is zero. */
@@ -112,6 +128,15 @@ sim_interpolate(float corner0, float corner1, float corner2, struct sim_weights 
 {
    return (float)(corner0 + (((double)corner1 - corner0) * at.i +
                              ((double)corner2 - corner0) * at.j));
+}
+
+/* The standard sample positions, from a pixel's top left corner. Axis 0 is x. */
+static inline float
+sim_sample_position(unsigned samples, unsigned sample, unsigned axis)
+{
+   static const uint8_t eighths[][2] = {{4, 4}, {6, 6}, {2, 2}, {3, 1},
+                                        {7, 3}, {1, 5}, {5, 7}};
+   return (float)eighths[samples - 1 + sample][axis] / 8;
 }
 
 enum sim_sampling {
@@ -151,10 +176,11 @@ void sim_run_quads(struct sim *sim, const struct sim_draw *draw, struct sim_quad
 /* Whether the description asks for one run of the function for each sample. */
 bool sim_shades_samples(const struct sim *sim);
 
-/* Fails with FAIL_SIMULATOR if the two overflow the constant file that they share, and
- * with FAIL_USAGE if the fragment function reads a varying that the other lacks.
+/* Sets the draw's identities to the vertex function's. Fails with FAIL_SIMULATOR if the
+ * two overflow the constant file that they share, and with FAIL_USAGE if the fragment
+ * function reads a varying that the other lacks.
  */
-void sim_check_link(const struct sim *vertex, const struct sim *fragment);
+void sim_link(struct sim *vertex, struct sim *fragment, struct sim_draw *draw);
 
 /* What has run since sim_load() */
 

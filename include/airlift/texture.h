@@ -7,7 +7,7 @@
 
 #include "airlift/job.h"
 
-#define TEXTURE_MAX_SIZE   16384
+#define TEXTURE_MAX_SIZE 16384
 #define TEXTURE_MAX_LEVELS 15
 
 /* Four channels: floats, or integers if the format holds integers. */
@@ -66,6 +66,9 @@ enum texture_dimension {
    TEXTURE_CUBE,
    TEXTURE_BUFFER,
 };
+
+/* "1d" and so on. NULL ends them. */
+extern const char *const texture_dimension_names[];
 
 /* `data` is the caller's, and is packed: by level, layer, z, y, x and then sample. */
 struct texture {
@@ -133,6 +136,8 @@ enum sampler_compare {
    SAMPLER_GREATER_EQUAL,
    SAMPLER_ALWAYS,
 };
+
+bool sampler_compare(enum sampler_compare function, float a, float b);
 
 enum sampler_border {
    BORDER_TRANSPARENT_BLACK,

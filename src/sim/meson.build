@@ -1,1 +1,20 @@
-sources += files()
+sources += files(
+  'approximate.c',
+  'arithmetic.c',
+  'binding.c',
+  'check.c',
+  'constants.c',
+  'decode.c',
+  'description.c',
+  'flow.c',
+  'kernel.c',
+  'lanes.c',
+  'memory.c',
+  'move.c',
+  'reader.c',
+  'registers.c',
+  'sampler.c',
+  'sim.c',
+  'stages.c',
+  'textures.c',
+)

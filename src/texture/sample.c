@@ -212,6 +212,15 @@ fetch_wrapped(const struct site *site, const int64_t at[3])
       (struct texel_address){inside[0], inside[1], inside[2], site->layer, site->level});
 }
 
+/* The functions are sets of less, equal and greater. */
+bool
+sampler_compare(enum sampler_compare function, float a, float b)
+{
+   if (isunordered(a, b))
+      return function == SAMPLER_NOT_EQUAL || function == SAMPLER_ALWAYS;
+   return function & (a < b ? SAMPLER_LESS : a > b ? SAMPLER_GREATER : SAMPLER_EQUAL);
+}
+
 /* A texel, or the result of comparing with it. */
 static union texel
 tap(const struct site *site, const int64_t at[3])
@@ -224,14 +233,8 @@ tap(const struct site *site, const int64_t at[3])
    if (site->texture->format->kind == TEXEL_UNORM)
       reference = SATURATE(reference);
 
-   /* The functions are sets of less, equal and greater. */
-   enum sampler_compare function = site->sampler->compare;
-   unsigned relation = (reference < depth ? SAMPLER_LESS : 0) |
-                       (reference == depth ? SAMPLER_EQUAL : 0) |
-                       (reference > depth ? SAMPLER_GREATER : 0);
-   bool passes = relation ? function & relation
-                          : function == SAMPLER_NOT_EQUAL || function == SAMPLER_ALWAYS;
-   return (union texel){.f = {passes, 0, 0, 1}};
+   return (union texel){
+      .f = {sampler_compare(site->sampler->compare, reference, depth), 0, 0, 1}};
 }
 
 /* Bit i of `corner` picks the upper texel along axis i. Returns its weight. */

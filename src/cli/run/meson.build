@@ -1,1 +1,3 @@
-cli_sources += files()
+cli_sources += files(
+  'command.c', 'draw.c', 'picture.c', 'raster.c', 'resources.c', 'words.c',
+)
