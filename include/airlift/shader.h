@@ -50,6 +50,9 @@ struct shader {
    struct graphics *graphics; /* varyings, textures and samplers: graphics.h */
 };
 
+/* Once in a process. */
+void frontend_init(void);
+
 /* The front end. It rewrites the module's code. */
 struct shader *shader_from_air(struct job *job, struct air_module *module,
                                const struct air_entry *entry,

@@ -45,6 +45,7 @@ compile_init(void)
    *kept = NULL;
 
    glsl_type_singleton_init_or_ref();
+   frontend_init();
 }
 
 static struct ir3_compiler *

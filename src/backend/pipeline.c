@@ -220,7 +220,7 @@ select_instructions(const struct backend *backend, struct ir3_shader_variant *va
    if (PASS(ir3_nir_lower_imul))
       simplify_arithmetic(backend, nir);
 
-   while (PASS(nir_opt_algebraic_late) || PASS(ir3_nir_opt_algebraic_late)) {
+   while (PASS(ir3_nir_opt_algebraic_late) || PASS(nir_opt_algebraic_late)) {
       PASS(nir_opt_constant_folding);
       clean_up(backend, nir);
    }

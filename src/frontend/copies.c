@@ -46,9 +46,8 @@ word_operand(struct frontend *fe, const struct call *call, unsigned operand,
 static unsigned
 declared_alignment(const struct call *call, unsigned operand)
 {
-   unsigned kind = LLVMGetEnumAttributeKindForName("align", strlen("align"));
    LLVMAttributeRef align =
-      LLVMGetCallSiteEnumAttribute(call->instruction, operand + 1, kind);
+      LLVMGetCallSiteEnumAttribute(call->instruction, operand + 1, fe_attribute("align"));
    return align ? MIN2(LLVMGetEnumAttributeValue(align), 4) : 1;
 }
 

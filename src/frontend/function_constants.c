@@ -150,7 +150,7 @@ fe_call_initialisers(struct frontend *fe, LLVMBuilderRef builder)
       LLVMDeleteGlobal(list);
 
    expand_normalisation(fe, builder);
-   fe_position_at_top(fe, builder);
+   fe_position_at_top(builder, fe->state->function);
 
    bool added = fe->module->initialiser_count > 0;
    LLVMTypeRef type =
@@ -246,7 +246,7 @@ fe_localise_globals(struct frontend *fe, LLVMBuilderRef builder)
          continue;
       }
 
-      fe_position_at_top(fe, builder);
+      fe_position_at_top(builder, fe->state->function);
       LLVMValueRef local = LLVMBuildAlloca(builder, LLVMGlobalGetValueType(global), "");
       LLVMSetAlignment(local, MAX2(LLVMGetAlignment(local), LLVMGetAlignment(global)));
       LLVMBuildStore(builder, LLVMGetInitializer(global), local);

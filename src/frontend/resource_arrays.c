@@ -57,7 +57,7 @@ fe_build_resource_arrays(struct frontend *fe, LLVMBuilderRef builder)
          continue;
 
       fe->shader->arguments[i].used = true;
-      fe_position_at_top(fe, builder);
+      fe_position_at_top(builder, fe->state->function);
       build_array(fe, builder, argument);
    }
 }

@@ -98,8 +98,21 @@ opcode_of(LLVMValueRef value)
 
 /* prepare.c */
 void fe_prepare(struct frontend *fe);
-void fe_run_llvm_passes(struct frontend *fe, const char *passes);
-void fe_position_at_top(struct frontend *fe, LLVMBuilderRef builder);
+void fe_run_llvm_passes(struct frontend *fe, LLVMValueRef function, const char *passes);
+void fe_position_at_top(LLVMBuilderRef builder, LLVMValueRef function);
+
+/* survey.c */
+struct survey {
+   bool has_calls, has_allocas, has_loops;
+};
+
+struct survey fe_survey(struct frontend *fe, LLVMBuilderRef builder);
+unsigned fe_attribute(const char *name);
+LLVMValueRef fe_defined_callee(LLVMValueRef instruction);
+
+/* share_calls.c */
+void fe_share_calls(struct frontend *fe, LLVMBuilderRef builder, LLVMValueRef caller,
+                    LLVMValueRef callee);
 
 /* resource_arrays.c */
 void fe_build_resource_arrays(struct frontend *fe, LLVMBuilderRef builder);

@@ -32,7 +32,7 @@ REFUSALS = [
     ("resources", 5, "private memory",
      "%a = alloca [100000 x i32]\n%p = getelementptr i32, ptr %a, i32 %x\n%r = load i32, ptr %p", ""),
     ("too-large", 3, "inlined", "%r = call i32 @f30(i32 %x)",
-     "define i32 @f0(i32 %n) { ret i32 %n }\n" + "".join(
+     BARRIER + "\ndefine i32 @f0(i32 %n) {\ncall void @air.wg.barrier(i32 0, i32 1)\nret i32 %n\n}\n" + "".join(
          f"define i32 @f{i + 1}(i32 %n) {{\n%a = call i32 @f{i}(i32 %n)\n"
          f"%b = call i32 @f{i}(i32 %a)\nret i32 %b\n}}\n" for i in range(30))),
 ]  # fmt: skip
