@@ -145,7 +145,7 @@ long_log2(nir_builder *b, nir_def *x)
 nir_def *
 math_powr(nir_builder *b, nir_def **x, enum precision precision)
 {
-   if (precision == FAST)
+   if (precision != PRECISE)
       return nir_fexp2(b, nir_fmul(b, nir_flog2(b, x[0]), x[1]));
 
    struct split log = long_log2(b, x[0]);

@@ -121,7 +121,8 @@ guarded_fma(nir_builder *b, nir_def **x, enum format format)
    nir_def *factor = least_magnitude(b, x[0], x[1]);
    nir_def *is_tiny =
       nir_flt_imm(b, nir_fmin(b, factor, nir_fabs(b, product.value)), 0x1p-70);
-   nir_push_if(b, nir_ior(b, nir_iand(b, is_tiny, nir_fneu_imm(b, factor, 0)), rare));
+   rare = nir_ior(b, nir_iand(b, is_tiny, nir_fneu_imm(b, factor, 0)), rare);
+   nir_push_if(b, rare)->control = nir_selection_control_dont_flatten;
    nir_def *careful = scaled_fma(b, x, format);
    nir_pop_if(b, NULL);
    return nir_if_phi(b, careful, result);

@@ -244,8 +244,10 @@ static nir_def *
 leading_zeros(struct frontend *fe, const struct call *call, nir_def **x)
 {
    nir_builder *b = &fe->b;
-   nir_def *top = nir_ufind_msb(b, in_words(b, call, x[0]));
-   return fe_resize(b, nir_isub_imm(b, call->bits - 1, top), call->bits);
+   nir_def *words = in_words(b, call, x[0]);
+   nir_def *zeros = call->bits > 32 ? nir_isub_imm(b, 63, nir_ufind_msb(b, words))
+                                    : nir_umin_imm(b, nir_ufind_msb_rev(b, words), 32);
+   return fe_resize(b, nir_iadd_imm(b, zeros, (int)call->bits - words->bit_size), call->bits);
 }
 
 static nir_def *

@@ -50,14 +50,14 @@ def distance(type_: Float, got: Array, true: Array, keeps_denormals: bool = Fals
 def judge(type_: Float, function: Function, promise: Promise, fast: bool) -> Function:
     """Fast math leaves NaN, infinity and the sign of zero open."""
 
-    def errors(operands: Sequence[Array], results: Sequence[Array]) -> Array:
-        x = [type_.flush(type_.decode(bits)) for bits in operands]
-        got, true = type_.decode(results[0]), function(*x)
+    def error_for(x: list[Array], got: Array) -> Array:
+        true = function(*x)
         if fast:
             got, true = got + 0.0, true + 0.0
         gap = distance(type_, got, true)
         if isinstance(promise, Tolerance):
-            error = np.where(gap == 0, 0, 100 * gap / promise.allowed(true, *x))
+            allowed = promise.allowed(true, *x)
+            error = np.where((gap == 0) | (allowed == np.inf), 0, 100 * gap / allowed)
         elif promise:
             error = gap / type_.ulp(true)
         else:
@@ -65,6 +65,12 @@ def judge(type_: Float, function: Function, promise: Promise, fast: bool) -> Fun
             error = np.where((got == 0) & (true != 0) & (gap == 0), 0, rounded / type_.ulp(true))
         defined = np.all(np.isfinite([type_.round(true), *x]), axis=0)
         return np.where(defined, error, 0) if fast else error
+
+    def errors(operands: Sequence[Array], results: Sequence[Array]) -> Array:
+        """Denormal operands may or may not be flushed."""
+        x, got = [type_.decode(bits) for bits in operands], type_.decode(results[0])
+        error = error_for([type_.flush(values) for values in x], got)
+        return np.fmin(error, error_for(x, got)) if error.any() else error
 
     return errors
 
@@ -294,8 +300,8 @@ FUNCTIONS = [
     Row("log", np.log, ONE, 4, LOG, 1),
     Row("log2", np.log2, ONE, 4, LOG2, 1),
     Row("log10", np.log10, ONE, 4, LOG10, 1),
-    Row("pow", np.power, POWERS, 16, POW, 1, finite_powers),
-    Row("powr", powr, POWERS, 16, POW, 1, finite_powers),
+    Row("pow", np.power, POWERS, 16, POW, 16, finite_powers),
+    Row("powr", powr, POWERS, 16, POW, 16, finite_powers),
     Row("sin", np.sin, ANGLES, 4, SINE, 1, one_turn),
     Row("cos", np.cos, ANGLES, 4, SINE, 1, one_turn),
     Row("tan", np.tan, ANGLES, 6, TAN, 1, one_turn),
@@ -305,7 +311,7 @@ FUNCTIONS = [
     Row("asin", np.arcsin, spread(1), 4, 5, 1),
     Row("acos", np.arccos, spread(1), 4, 5, 1),
     Row("atan", np.arctan, ONE, 5, 5, 1),
-    Row("atan2", np.arctan2, TWO, 6, 7.5, 1, within(2**60, 8, 8)),
+    Row("atan2", np.arctan2, TWO, 6, 5, 1, within(2**60, 8, 8)),
     Row("sinh", np.sinh, spread(90), 4, BY_EXP, 1),
     Row("cosh", np.cosh, spread(90), 4, BY_EXP, 1),
     Row("tanh", np.tanh, ONE, 5, TANH, 1),
@@ -404,7 +410,7 @@ def exponent_checks(type_: Float) -> Iterator[Check]:
 
     def frexp_errors(operands: Sequence[Array], results: Sequence[Array]) -> Array:
         _, fraction, exponent = parts(operands[0])
-        gap = distance(type_, type_.decode(results[0]), fraction)
+        gap = distance(type_, FLOAT.flush(type_.decode(results[0])), fraction)
         return np.asarray(gap + (results[1].astype(np.int32) != exponent))
 
     def ilogb_errors(operands: Sequence[Array], results: Sequence[Array]) -> Array:

@@ -71,8 +71,8 @@ class Float:
         return 2.0 ** (self.bias + 1)
 
     def decode(self, bits: Array) -> Array:
-        if self.name == "half":
-            return bits.astype(np.uint16).view(np.float16).astype(float)
+        if self.name == "half":  # multiplying makes a signalling NaN quiet
+            return bits.astype(np.uint16).view(np.float16).astype(float) * 1
         return (bits.astype(np.uint32) << (32 - self.bits)).view(np.float32).astype(float)
 
     def flush(self, values: Array) -> Array:

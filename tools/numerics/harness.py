@@ -161,18 +161,19 @@ class Program:
 
     def instructions(self) -> tuple[int, int]:
         """Between the loads and the stores, nops aside: in all, and outside branches."""
-        listing = (self.folder / "check.asm").read_text()
-        total = common = 0
-        skipping_to = None
-        for line in listing[re.search(r"\bldg(\.a)?\.[usf]", listing).start() :].splitlines():  # type: ignore[union-attr]
-            if line.strip() == f"{skipping_to}:":
-                skipping_to = None
-            found = re.match(r"\s*((?:\(\w+\) ?)*)([a-z][\w.]*)(?: .*?(?:#(l\d+))?)?$", line)
-            if not found or found[2].startswith(("ldg", "stg", "nop", "end")):
+        lines = [
+            found
+            for line in (self.folder / "check.asm").read_text().splitlines()
+            if (found := re.fullmatch(r"\s*((?:\(\w+\) ?)*)([a-z][\w.]*)(?: .*?(?:#(\d+))?)?", line))
+        ]
+        first_load = next(i for i, line in enumerate(lines) if re.match(r"ldg(\.a)?\.u", line[2]))
+        total = common = resumes_at = 0
+        for i, (flags, name, distance) in enumerate(line.groups() for line in lines):
+            if i < first_load or name.startswith(("ldg", "stg", "nop", "end")):
                 continue
-            repeat = re.search(r"rpt(\d)", found[1])
-            count = 1 + (int(repeat[1]) if repeat else 0)
+            count = 1 + sum(map(int, re.findall(r"rpt(\d)", flags)))
             total += count
-            common += count if skipping_to is None else 0
-            skipping_to = skipping_to or found[3]
+            if i >= resumes_at:
+                common += count
+                resumes_at = i + int(distance or 0)
         return total, common
