@@ -107,7 +107,8 @@ remove_row(struct job *job, const struct batch *batch, const struct row *row)
 }
 
 static void
-add_names(struct set *names, const struct batch *batch, const struct row *row, unsigned kinds)
+add_names(struct set *names, const struct batch *batch, const struct row *row,
+          unsigned kinds)
 {
    u_foreach_bit (kind, kinds)
       _mesa_set_add(names, path_name(row_path(names, batch, row, kind)));
