@@ -223,6 +223,8 @@ atomic_access(const struct texture_call *t, const struct place *place, nir_atomi
                                            : nir_intrinsic_bindless_image_atomic,
                                  place, data, more_data, nir_type_invalid);
    nir_intrinsic_set_atomic_op(nir_def_as_intrinsic(old), op);
+   nir_intrinsic_set_format(nir_def_as_intrinsic(old),
+                            t->is_signed ? PIPE_FORMAT_R32_SINT : PIPE_FORMAT_R32_UINT);
    return old;
 }
 

@@ -216,6 +216,10 @@ def fragment_cases():
         outputs = [color("r"), color("pad", "float", 1)]
         yield f"prefetch-{where}", module("fragment", arguments + SAMPLED, outputs, IMPLICIT_SAMPLE)
 
+    body = IMPLICIT_SAMPLE.replace("float 0.0, i32 0)", "float 1.0, i32 0)")
+    arguments = [varying("coord", "float2"), *SAMPLED]
+    yield "clamp-not-prefetched", module("fragment", arguments, [color("r")], body)
+
     arguments = [varying("a", "half4"), varying("b", "int4", "flat")]
     outputs = [color("a", "half4", 1).when(0), color("b", "int4", 2).when(1)]
     yield "optional-targets", module("fragment", arguments, outputs)
