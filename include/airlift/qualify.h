@@ -16,3 +16,11 @@ json_t *qualify_function(struct job *job, struct bytes module, const char *name,
                          const struct compile_options *options,
                          const struct compiled *compiled,
                          const struct qualify_options *qualify);
+
+struct sim;
+
+/* Runs a case that a mismatch saved, and writes the memory that results into `folder`.
+ * Fails with FAIL_MISMATCH if the output that was wrong still is.
+ */
+void qualify_replay(struct job *job, struct sim *sim, const char *path,
+                    const char *folder);

@@ -1,1 +1,18 @@
-sources += files()
+sources += files(
+  'atomic.c',
+  'convert.c',
+  'decode.c',
+  'flow.c',
+  'fragment.c',
+  'integer.c',
+  'math.c',
+  'matrix.c',
+  'memory.c',
+  'number.c',
+  'order.c',
+  'run.c',
+  'sampling.c',
+  'simd.c',
+  'texels.c',
+  'values.c',
+)

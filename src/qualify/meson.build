@@ -1,1 +1,11 @@
-sources += files()
+sources += files(
+  'draw.c',
+  'kernel.c',
+  'maker.c',
+  'qualify.c',
+  'recipe.c',
+  'replay.c',
+  'resources.c',
+  'trial.c',
+  'values.c',
+)

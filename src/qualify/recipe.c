@@ -1,0 +1,261 @@
+/* Makes, repairs and steers recipes. Nothing here knows any one library: only that sizes
+ * are mostly small or round, and that strides must be aligned and exceed them.
+ */
+#include "recipe.h"
+
+#include <math.h>
+
+#define SOURCE_BITS 63
+
+static sources_t
+source_of(unsigned index)
+{
+   return 1ull << index % SOURCE_BITS;
+}
+
+void
+recipe_begin(struct recipe *recipe, unsigned n, uint64_t *random)
+{
+   static const unsigned usual[] = {0, 32, 4, 0, 64, 1, 0, 16, 256, 2, 0, 128, 8};
+   recipe->seed = random_next(random);
+   recipe->usual = usual[n % ARRAY_SIZE(usual)];
+   recipe->float_style = n % FLOAT_STYLES;
+   recipe->knob_count = 0;
+}
+
+static double
+random_integer(unsigned bits, uint64_t *random)
+{
+   if (bits == 64 && random_below(random, 2))
+      return 16 << random_below(random, 6);
+   if (random_below(random, 4) == 0)
+      return 1 + random_below(random, 40);
+   return random_of(random, 0, 1, 1, 1, 2, 2, 3, 4, 4, 8, 16, 32, 32, 64, 128);
+}
+
+static double
+random_value(const struct knob *knob, uint64_t *random)
+{
+   if (knob->kind == KNOB_INTEGER)
+      return random_integer(knob->range, random);
+   if (knob->kind != KNOB_FLOAT)
+      return random_below(random, knob->range);
+   if (random_below(random, 4) == 0)
+      return random_of(random, 0, 1, 1, 2, 3, 0.5, -1, 16);
+   return random_fraction(random) * random_of(random, 1, 1, 1, 2, 4, -1);
+}
+
+double
+recipe_knob(struct recipe *recipe, uint64_t key, enum knob_kind kind, unsigned range,
+            int first, sources_t *sources)
+{
+   key = mix(key, kind);
+   for (unsigned i = 0; i < recipe->knob_count; i++) {
+      if (recipe->knobs[i].key == key) {
+         *sources |= source_of(i);
+         return recipe->knobs[i].value;
+      }
+   }
+
+   uint64_t random = mix(recipe->seed, key);
+   struct knob knob = {key, first, kind, range};
+   if (kind == KNOB_INTEGER && recipe->usual && first < 0)
+      knob.value = recipe->usual;
+   else if (kind == KNOB_FLOATS && random_below(&random, 8))
+      knob.value = recipe->float_style;
+   else if (first < 0)
+      knob.value = random_value(&knob, &random);
+
+   if (recipe->knob_count < MAX_KNOBS) {
+      *sources |= source_of(recipe->knob_count);
+      recipe->knobs[recipe->knob_count++] = knob;
+   }
+   return knob.value;
+}
+
+#define KIND(name) (1u << KNOB_##name)
+#define ANY_KIND UINT32_MAX
+
+/* A random one of these sources and kinds, or NULL. */
+static struct knob *
+pick(struct recipe *recipe, sources_t sources, unsigned kinds, uint64_t *random)
+{
+   struct knob *picked = NULL;
+   unsigned seen = 0;
+   for (unsigned i = 0; i < recipe->knob_count; i++) {
+      struct knob *knob = &recipe->knobs[i];
+      if (sources & source_of(i) && kinds >> knob->kind & 1 &&
+          !random_below(random, ++seen))
+         picked = knob;
+   }
+   return picked;
+}
+
+static bool
+reroll(struct recipe *recipe, sources_t sources, unsigned kinds, uint64_t *random)
+{
+   struct knob *knob = pick(recipe, sources, kinds, random);
+   if (knob)
+      knob->value = random_value(knob, random);
+   return knob;
+}
+
+void
+recipe_set_kind(struct recipe *recipe, enum knob_kind kind, double value)
+{
+   for (unsigned i = 0; i < recipe->knob_count; i++) {
+      if (recipe->knobs[i].kind == kind)
+         recipe->knobs[i].value = value;
+   }
+}
+
+/* Each returns the new value of a knob that a fault came from. */
+typedef double remedy(const struct knob *knob, uint64_t *random);
+
+static double
+aligned(const struct knob *knob, uint64_t *random)
+{
+   if (knob->kind == KNOB_INTEGERS)
+      return INTEGERS_SPACED;
+   return ceil(knob->value / 16) * 16;
+}
+
+static double
+smaller(const struct knob *knob, uint64_t *random)
+{
+   if (knob->kind == KNOB_INTEGERS)
+      return random_of(random, INTEGERS_SMALL, INTEGERS_TINY, INTEGERS_TINY,
+                       INTEGERS_COUNTING);
+   if (knob->value <= 1)
+      return knob->value == 1 ? random_below(random, 2) : random_of(random, 1, 2, 32);
+   return ceil(fmin(knob->value, 1024) / random_of(random, 2, 4, 16, 1024));
+}
+
+static double
+larger(const struct knob *knob, uint64_t *random)
+{
+   if (knob->kind == KNOB_INTEGERS)
+      return random_of(random, INTEGERS_COUNTING, INTEGERS_SPACED);
+   return fmax(knob->value, 1) * (knob->value < 16 ? random_of(random, 16, 64, 256)
+                                                   : random_of(random, 2, 4, 16));
+}
+
+static double
+another(const struct knob *knob, uint64_t *random)
+{
+   return random_value(knob, random);
+}
+
+/* Applies the remedy to one of the integers, and to each other by `percent` chance. */
+static bool
+treat(struct recipe *recipe, sources_t sources, remedy *remedy, unsigned percent,
+      uint64_t *random)
+{
+   unsigned kinds = KIND(INTEGER) | KIND(INTEGERS);
+   struct knob *first = pick(recipe, sources, kinds, random);
+   for (unsigned i = 0; i < recipe->knob_count; i++) {
+      struct knob *knob = &recipe->knobs[i];
+      bool is_wild = knob->kind == KNOB_INTEGERS && knob->value < INTEGERS_SMALL;
+      if (knob == first || (sources & source_of(i) && kinds >> knob->kind & 1 &&
+                            (is_wild || random_below(random, 100) < percent)))
+         knob->value = remedy(knob, random);
+   }
+   return first;
+}
+
+void
+recipe_repair(struct recipe *recipe, enum oracle_fault fault, sources_t sources,
+              uint64_t *random)
+{
+   unsigned die = random_below(random, 8);
+   bool done = false;
+
+   switch (fault) {
+   case ORACLE_MISALIGNED:
+      done = treat(recipe, sources, aligned, 40, random);
+      break;
+   case ORACLE_OUT_OF_BOUNDS:
+      done = die > 1 && treat(recipe, sources, die > 2 ? smaller : larger, 25, random);
+      break;
+   case ORACLE_NO_END:
+      recipe_set_kind(recipe, KNOB_GRID, 0);
+      done = die > 0 && treat(recipe, sources, smaller, 50, random);
+      break;
+   case ORACLE_RACE:
+   case ORACLE_ATOMIC_ORDER:
+      if (die % 2)
+         recipe_set_kind(recipe, KNOB_GRID, 0);
+      done = die > 1 && treat(recipe, sources, die > 3 ? larger : another, 10, random);
+      sources = die == 0 ? 0 : sources;
+      break;
+   case ORACLE_DIVERGENT:
+      done = die > 2 && treat(recipe, sources, die > 4 ? larger : aligned, 25, random);
+      break;
+   default:
+      recipe->seed = random_next(random);
+      done = die > 5 && reroll(recipe, sources, KIND(FLOATS) | KIND(INTEGERS), random);
+      sources = die < 2 ? 0 : sources;
+      break;
+   }
+
+   if (!done && !reroll(recipe, sources, ANY_KIND, random) &&
+       !reroll(recipe, ~0ull, KIND(THREADGROUP), random))
+      reroll(recipe, ~0ull, ANY_KIND, random);
+}
+
+/* The knob with the wanted value in one of its bit fields, or with that field changed. */
+static double
+with_field(const struct knob *knob, uint64_t field, uint64_t wanted, uint64_t *random)
+{
+   uint64_t bits = (uint64_t)(int64_t)knob->value;
+   uint64_t placed = random_below(random, 2) ? wanted << __builtin_ctzll(field) : wanted;
+   if (!((placed ^ bits) & field))
+      placed = field & (field - 1) ? random_next(random) : ~bits;
+   return (uint32_t)((bits & ~field) | (placed & field));
+}
+
+void
+recipe_steer(struct recipe *recipe, const struct oracle_hint *hint, uint64_t *random)
+{
+   sources_t either = hint->sources[0] | hint->sources[1];
+   struct knob *knob = pick(recipe, either, KIND(INTEGER) | KIND(FLOAT), random);
+   if (!knob || random_below(random, 6) == 0) {
+      reroll(recipe, either, ANY_KIND, random);
+      return;
+   }
+
+   sources_t source = source_of(knob - recipe->knobs);
+   unsigned side = !(hint->sources[0] & source) ||
+                   (hint->sources[1] & source && random_below(random, 2));
+   double have = hint->value[side], want = hint->value[!side], old = knob->value;
+   if (hint->field && side == 0 && knob->kind == KNOB_INTEGER &&
+       random_below(random, 4)) {
+      knob->value =
+         with_field(knob, hint->field, (uint64_t)(int64_t)fmin(want, 0x1p62), random);
+      return;
+   }
+
+   want += have == want ? random_of(random, -1, 1, 1)
+                        : random_of(random, 0, 0, want > have ? 1 : -1);
+   double value =
+      have == old && random_below(random, 4)
+         ? want
+         : random_of(random, old + want - have, old + want - have, old - want + have,
+                     old * want / have, old * 2, old * 8, old / 2, want, 0, 1, 64, 256);
+   value = fabs(value) < 0x1p32 ? value : 1;
+   knob->value = knob->kind == KNOB_INTEGER ? ceil(value) : value;
+}
+
+void
+recipe_vary(struct recipe *recipe, uint64_t *random)
+{
+   recipe->seed = random_next(random);
+   recipe_set_kind(recipe, KNOB_FLOATS, random_below(random, FLOAT_STYLES));
+   for (unsigned i = 0; i <= recipe->knob_count / 16; i++) {
+      struct knob *knob = pick(recipe, ~0ull, ANY_KIND, random);
+      if (knob && knob->kind == KNOB_INTEGER && random_below(random, 3) == 0)
+         knob->value = (int32_t)make_integer(INTEGERS_EDGES, 32, random_next(random), 0);
+      else if (knob)
+         knob->value = random_value(knob, random);
+   }
+}
