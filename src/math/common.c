@@ -85,7 +85,7 @@ math_mix(nir_builder *b, nir_def **x, enum precision precision)
 nir_def *
 math_ldexp(nir_builder *b, nir_def **x, enum precision precision)
 {
-   return scaled(b, x[0], nir_imin_imm(b, x[1], 0xff));
+   return scaled(b, nir_fcanonicalize(b, x[0]), nir_imin_imm(b, x[1], 0xff));
 }
 
 static nir_def *
@@ -105,7 +105,8 @@ extreme(struct frontend *fe, const struct call *call, nir_def **x)
    nir_def *left = math_widen(b, x[0], format);
    nir_def *right = math_widen(b, x[1], format);
    nir_def *sign = op == nir_op_fmin ? nir_ior(b, left, right) : nir_iand(b, left, right);
-   nir_def *result = with_sign_of(b, nir_fabs(b, nir_build_alu2(b, op, left, right)), sign);
+   nir_def *result =
+      with_sign_of(b, nir_fabs(b, nir_build_alu2(b, op, left, right)), sign);
    nir_def *ordered = nir_iand(b, nir_feq(b, left, left), nir_feq(b, right, right));
    return math_narrow(b, nir_bcsel(b, ordered, result, nir_imm_float(b, NAN)), format);
 }

@@ -42,14 +42,46 @@ from_top(nir_builder *b, const struct call *call, nir_def *x)
    return call->bits == 1 ? nir_i2b(b, x) : x;
 }
 
+/* What the high word of a double-width number is if its low word holds all of it. */
+static nir_def *
+extension_of(nir_builder *b, const struct call *call, nir_def *low)
+{
+   return is_signed(call) ? nir_ishr_imm(b, low, low->bit_size - 1)
+                          : nir_imm_zero(b, 1, low->bit_size);
+}
+
+/* The end of the range that is on the side of `x`. */
+static nir_def *
+limit_towards(nir_builder *b, const struct call *call, nir_def *x)
+{
+   uint64_t most = BITFIELD64_MASK(x->bit_size - is_signed(call));
+   return nir_ixor(b, nir_imm_intN_t(b, most, x->bit_size), extension_of(b, call, x));
+}
+
+/* nir_lower_int64() does not know the saturating operations. */
+static nir_def *
+saturate_long(nir_builder *b, const struct call *call, bool adds, nir_def *x, nir_def *y)
+{
+   if (!is_signed(call)) {
+      return adds ? nir_iadd(b, nir_umin(b, x, nir_inot(b, y)), y)
+                  : nir_isub(b, nir_umax(b, x, y), y);
+   }
+   nir_def *wrapped = adds ? nir_iadd(b, x, y) : nir_isub(b, x, y);
+   nir_def *overflow =
+      nir_iand(b, nir_ixor(b, x, wrapped), nir_ixor(b, y, adds ? wrapped : x));
+   return nir_bcsel(b, nir_ilt_imm(b, overflow, 0), limit_towards(b, call, x), wrapped);
+}
+
 /* An unsigned operation, or its signed twin if the call is signed. */
 static nir_def *
 apply(nir_builder *b, const struct call *call, nir_op op, nir_def *x, nir_def *y)
 {
+   if (x->bit_size == 64 && (op == nir_op_uadd_sat || op == nir_op_usub_sat))
+      return saturate_long(b, call, op == nir_op_uadd_sat, x, y);
+
    static const nir_op twins[][2] = {
       {nir_op_umin, nir_op_imin},           {nir_op_umax, nir_op_imax},
       {nir_op_uadd_sat, nir_op_iadd_sat},   {nir_op_usub_sat, nir_op_isub_sat},
-      {nir_op_uhadd, nir_op_ihadd},         {nir_op_urhadd, nir_op_irhadd},
       {nir_op_umul_high, nir_op_imul_high}, {nir_op_umul24, nir_op_imul24},
    };
    for (unsigned i = 0; i < ARRAY_SIZE(twins); i++) {
@@ -150,6 +182,21 @@ median(struct frontend *fe, const struct call *call, nir_def **x)
                         order(b, call, extended(b, call, x[1]), extended(b, call, x[2])));
 }
 
+/* The sum is twice the common bits plus the differing ones. */
+static nir_def *
+average(struct frontend *fe, const struct call *call, nir_def **x)
+{
+   nir_builder *b = &fe->b;
+   nir_def *left = extended(b, call, x[0]);
+   nir_def *right = extended(b, call, x[1]);
+   nir_def *half =
+      nir_shr(b, is_signed(call), nir_ixor(b, left, right), nir_imm_int(b, 1));
+   nir_def *result = row_op(call) == nir_op_uhadd
+                        ? nir_iadd(b, nir_iand(b, left, right), half)
+                        : nir_isub(b, nir_ior(b, left, right), half);
+   return fe_resize(b, result, call->bits);
+}
+
 static nir_def *
 saturating(struct frontend *fe, const struct call *call, nir_def **x)
 {
@@ -173,14 +220,6 @@ partial_product(struct frontend *fe, const struct call *call, nir_def **x)
    return fe_resize(b, result, call->bits);
 }
 
-/* What the high word of a double-width number is if its low word holds all of it. */
-static nir_def *
-extension_of(nir_builder *b, const struct call *call, nir_def *low)
-{
-   return is_signed(call) ? nir_ishr_imm(b, low, low->bit_size - 1)
-                          : nir_imm_zero(b, 1, low->bit_size);
-}
-
 static nir_def *
 saturating_multiply_add(struct frontend *fe, const struct call *call, nir_def **x)
 {
@@ -188,13 +227,11 @@ saturating_multiply_add(struct frontend *fe, const struct call *call, nir_def **
    nir_def *left = to_top(b, call, x[0]);
    nir_def *right = extended(b, call, x[1]);
    nir_def *addend = to_top(b, call, x[2]);
-   unsigned size = left->bit_size;
    nir_def *low = nir_iadd(b, nir_imul(b, left, right), addend);
-   nir_def *carry = nir_u2uN(b, nir_b2i32(b, nir_ult(b, low, addend)), size);
+   nir_def *carry = nir_u2uN(b, nir_b2i32(b, nir_ult(b, low, addend)), low->bit_size);
    nir_def *high = nir_iadd(b, apply(b, call, nir_op_umul_high, left, right),
                             nir_iadd(b, extension_of(b, call, addend), carry));
-   nir_def *most = nir_imm_intN_t(b, BITFIELD64_MASK(size - is_signed(call)), size);
-   nir_def *limit = nir_ixor(b, most, extension_of(b, call, high));
+   nir_def *limit = limit_towards(b, call, high);
    return from_top(
       b, call, nir_bcsel(b, nir_ieq(b, high, extension_of(b, call, low)), low, limit));
 }
@@ -247,7 +284,8 @@ leading_zeros(struct frontend *fe, const struct call *call, nir_def **x)
    nir_def *words = in_words(b, call, x[0]);
    nir_def *zeros = call->bits > 32 ? nir_isub_imm(b, 63, nir_ufind_msb(b, words))
                                     : nir_umin_imm(b, nir_ufind_msb_rev(b, words), 32);
-   return fe_resize(b, nir_iadd_imm(b, zeros, (int)call->bits - words->bit_size), call->bits);
+   return fe_resize(b, nir_iadd_imm(b, zeros, (int)call->bits - words->bit_size),
+                    call->bits);
 }
 
 static nir_def *
@@ -345,8 +383,8 @@ const struct intrinsic math_integer_intrinsics[] = {
    {"air.max3", "I I I I", fold_operands, .data = nir_op_umax},
    {"air.median3", "I I I I", median},
    {"air.clamp", "I I I I", clamp},
-   {"air.hadd", "I I I", fold_operands, .data = nir_op_uhadd},
-   {"air.rhadd", "I I I", fold_operands, .data = nir_op_urhadd},
+   {"air.hadd", "I I I", average, .data = nir_op_uhadd},
+   {"air.rhadd", "I I I", average, .data = nir_op_urhadd},
    {"air.add_sat", "I I I", saturating, .data = nir_op_uadd_sat},
    {"air.sub_sat", "I I I", saturating, .data = nir_op_usub_sat},
    {"air.mul_hi", "I I I", partial_product, .data = nir_op_umul_high},
