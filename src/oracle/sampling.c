@@ -165,7 +165,7 @@ lod_at(const struct probe_point *point, const float *x)
    return (union texel){.f = {fmaxf(lod, -64)}};
 }
 
-/* Before any bias. */
+/* Before any bias. As in hardware, a quad has one level of detail. */
 static struct number
 derived_lod(struct warp *w, const struct probe_point *point, unsigned lane)
 {
@@ -180,7 +180,7 @@ derived_lod(struct warp *w, const struct probe_point *point, unsigned lane)
          slopes[3 * axis + i] = call->gradients
                                    ? float_operand(w, op, call->gradients + axis, i, lane)
                                    : quad_derivative(w, operand_reg(op, call->coord, i),
-                                                     FORMAT_FLOAT, lane, axis);
+                                                     FORMAT_FLOAT, lane & ~3u, axis);
       }
    }
 
@@ -218,10 +218,8 @@ sampled_lod(struct warp *w, const struct probe_point *point, unsigned lane)
 
    /* AIR writes a constant 0 for no clamp. */
    struct number floor = {-1 - sampler->lod_bias};
-   if (call->min_lod && !LLVMIsNull(LLVMGetOperand(op->instruction, call->min_lod))) {
+   if (call->min_lod && !LLVMIsNull(LLVMGetOperand(op->instruction, call->min_lod)))
       floor = float_operand(w, op, call->min_lod, 0, lane);
-      floor.value -= sampler->lod_bias;
-   }
 
    double ceiling = point->texture->levels - (double)sampler->lod_bias;
    double low = fmin(fmax(number_end(lod, false), number_end(floor, false)), ceiling);

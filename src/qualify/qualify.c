@@ -6,6 +6,7 @@
 
 #include "util/u_math.h"
 
+#include "airlift/file.h"
 #include "airlift/json.h"
 #include "airlift/text.h"
 
@@ -322,7 +323,8 @@ why_inconclusive(const struct search *s)
 }
 
 static json_t *
-verdict(const struct search *s, const struct qualify_options *options)
+verdict(const struct search *s, const struct compiled *compiled,
+        const struct qualify_options *options)
 {
    struct job *job = s->subject.job;
    struct sim_statistics statistics = sim_statistics(s->sim);
@@ -344,11 +346,17 @@ verdict(const struct search *s, const struct qualify_options *options)
       char *reason = ralloc_asprintf(job, "case %u of seed %" PRIu64 ": %s", s->cases,
                                      options->seed, s->mismatch);
       if (options->replay_folder) {
-         char *path =
-            trial_save(job, s->current->trial, s->wrong, options->replay_folder);
-         ralloc_asprintf_append(&reason, "; `airlift run --replay` repeats it from %s",
-                                path);
-         json_object_set_new(result, "replay", text_json(path));
+         const char *folder = options->replay_folder;
+         char *path = trial_save(job, s->current->trial, s->wrong, folder);
+         char *function = path_join(job, folder, "function.json");
+
+         /* The files of a function that mismatches are kept nowhere else. */
+         file_replace(job, path_join(job, folder, "function.bin"), compiled->bin);
+         file_replace(job, function,
+                      text_of_json(job, compiled->description, JSON_INDENT(1)));
+         ralloc_asprintf_append(
+            &reason, "; to repeat it: airlift run %s --replay %s -o DIR", function, path);
+         json_object_set_new(result, "replay", text_json(folder));
       }
       json_object_set_new(result, "reason", text_json(reason));
    } else if (!s->cases_with_output) {
@@ -395,5 +403,5 @@ qualify_function(struct job *job, struct bytes module, const char *name,
       rzalloc_array(job, struct goal, oracle_status(subject->oracle)->outcome_count);
    util_dynarray_init(&s.kept, job);
    search(&s);
-   return verdict(&s, qualify);
+   return verdict(&s, compiled, qualify);
 }
