@@ -3,13 +3,9 @@
 import os
 import shlex
 import subprocess
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parent.parent
-USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-CORPUS = Path(os.environ.get("AIRLIFT_DATA") or USER_CACHE / "airlift") / "corpus"
+from project import AIRLIFT, CORPUS
 
 # The caller's cache and jobserver must not reach the tests.
 for variable in ("AIRLIFT_CACHE", "AIRLIFT_CACHE_SIZE", "MAKEFLAGS", "MFLAGS", "MAKELEVEL"):
@@ -20,7 +16,7 @@ class Airlift:
     """Runs $AIRLIFT. `path` is the program, and `build` the folder that it was built in."""
 
     def __init__(self):
-        self.path = Path(os.environ.get("AIRLIFT") or ROOT / "build" / "airlift").resolve()
+        self.path = AIRLIFT
         self.build = self.path.parent
 
     def __call__(self, *arguments, expect=0, env=None, timeout=300, **options):

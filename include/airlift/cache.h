@@ -28,3 +28,9 @@ void cache_clear(struct job *job, const struct cache *cache);
 /* The bytes of an entry's file. Decoding gives no data unless all of them are right. */
 struct bytes cache_encode(void *context, struct digest key, struct bytes contents);
 struct bytes cache_decode(void *context, struct digest key, struct bytes entry);
+
+/* Several strings of bytes as one. Those that come out point into `packed`, and a zero
+ * byte follows each.
+ */
+struct bytes bytes_pack(void *context, const struct bytes *parts, unsigned count);
+bool bytes_unpack(struct bytes packed, struct bytes *parts, unsigned count);

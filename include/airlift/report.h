@@ -51,11 +51,10 @@ rows_of(const json_t *report)
 /* "NAME" or "NAME (VARIANT)"; "" for an input that could not be read. */
 char *row_title(void *context, const json_t *row);
 
-/* Fails with FAIL_CORRUPT unless `json` has the shape of a run report. */
-void report_check(struct job *job, const json_t *json, const char *path);
-
-/* A checked report, less any comparison that it holds. It belongs to the job. */
-json_t *report_read(struct job *job, const char *path);
+/* Makes the JSON from a file fit for the calls below, or fails with FAIL_CORRUPT. Any
+ * comparison that it holds is dropped.
+ */
+json_t *report_adopt(struct job *job, json_t *json, const char *path);
 
 /* One report from an array of them. A shard that is missing, or a shard or function that
  * is there twice, is a usage error.

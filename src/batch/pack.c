@@ -1,4 +1,6 @@
-#include "pool.h"
+#include <string.h>
+
+#include "airlift/cache.h"
 
 struct bytes
 bytes_pack(void *context, const struct bytes *parts, unsigned count)

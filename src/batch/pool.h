@@ -25,12 +25,6 @@ struct tasks {
 void pool_run(struct job *job, const struct pool_options *options,
               const struct tasks *tasks);
 
-/* Several strings of bytes as one. Those that come out point into `packed`, and a zero
- * byte follows each.
- */
-struct bytes bytes_pack(void *context, const struct bytes *parts, unsigned count);
-bool bytes_unpack(struct bytes packed, struct bytes *parts, unsigned count);
-
 /* The tokens by which Make limits the jobs of a whole build. */
 struct jobserver {
    bool present;

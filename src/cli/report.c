@@ -2,12 +2,18 @@
 #include "airlift/guard.h"
 #include "cli.h"
 
+static json_t *
+read_report(struct job *job, const char *path)
+{
+   return report_adopt(job, file_read_json(job, path, FAIL_CORRUPT), path);
+}
+
 json_t *
 read_baseline(struct job *job, const struct arguments *arguments)
 {
    fail_if(arguments->frozen && !arguments->baseline, job, FAIL_USAGE,
            "--frozen needs --baseline");
-   return arguments->baseline ? report_read(job, arguments->baseline) : NULL;
+   return arguments->baseline ? read_report(job, arguments->baseline) : NULL;
 }
 
 void
@@ -41,7 +47,7 @@ command_report(struct job *job, struct arguments *arguments)
    const json_t *baseline = read_baseline(job, arguments);
    json_t *reports = json_owned(job, json_array());
    util_dynarray_foreach (&options->inputs, const char *, path)
-      json_array_append(reports, report_read(job, *path));
+      json_array_append(reports, read_report(job, *path));
    json_t *report = report_merge(job, reports);
 
    /* Without a baseline there is nothing to judge: the runs have had their say. */

@@ -13,8 +13,8 @@ is_row(const json_t *row)
                   : is_compiled(row) && json_is_string(json_object_get(row, "name")));
 }
 
-void
-report_check(struct job *job, const json_t *json, const char *path)
+static void
+check_report(struct job *job, const json_t *json, const char *path)
 {
    fail_if(!json_is_array(rows_of(json)) || !*chip_of(json, NULL), job, FAIL_CORRUPT,
            "%s is not a run report; `airlift compile --report FILE` writes one", path);
@@ -30,10 +30,9 @@ report_check(struct job *job, const json_t *json, const char *path)
 }
 
 json_t *
-report_read(struct job *job, const char *path)
+report_adopt(struct job *job, json_t *report, const char *path)
 {
-   json_t *report = file_read_json(job, path, FAIL_CORRUPT);
-   report_check(job, report, path);
+   check_report(job, report, path);
 
    json_object_del(report, "disappeared");
    foreach_element (row, rows_of(report)) {

@@ -3,7 +3,6 @@ import os
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
 KINDS = ["asm", "bin", "json", "nir"]
 
 

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 from airfiles import kernels, refused
-from batch_support import ROOT, read_json, wait_for, write
+from batch_support import read_json, wait_for, write
+from project import ROOT
 
 COMMANDS = {
     "make": ["make", "-j3", "-C", "examples/make"],

@@ -8,7 +8,8 @@ import xml.etree.ElementTree as ElementTree
 import jsonschema
 import pytest
 from airfiles import function, kernels, library, refused_function
-from batch_support import ROOT, read_json, write
+from batch_support import read_json, write
+from project import ROOT
 
 SCHEMA = json.loads((ROOT / "docs/report.schema.json").read_text())
 

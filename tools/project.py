@@ -1,0 +1,9 @@
+"""Where the tools find the project, its program and its corpus."""
+
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+AIRLIFT = Path(os.environ.get("AIRLIFT") or ROOT / "build" / "airlift").resolve()
+USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+CORPUS = Path(os.environ.get("AIRLIFT_DATA") or USER_CACHE / "airlift") / "corpus"
