@@ -19,31 +19,27 @@ discard(struct frontend *fe, const struct call *call)
 
 enum {
    ALONG_X,
-   ALONG_Y
+   ALONG_Y,
+   WIDTH,
 };
 
 /* The hardware's derivatives take only full registers. */
 static nir_def *
-derivative_along(struct frontend *fe, const struct call *call, nir_def *x, int axis)
-{
-   graphics_require_fragment(fe, call);
-   nir_def *wide = graphics_widen(fe, x, call->type, false);
-   wide = axis == ALONG_X ? nir_ddx_fine(&fe->b, wide) : nir_ddy_fine(&fe->b, wide);
-   return graphics_narrow(fe, wide, call->type);
-}
-
-static nir_def *
 derivative(struct frontend *fe, const struct call *call, nir_def **x)
 {
-   return derivative_along(fe, call, x[0], call->row->data);
-}
-
-static nir_def *
-width(struct frontend *fe, const struct call *call, nir_def **x)
-{
    nir_builder *b = &fe->b;
-   nir_def *along_x = nir_fabs(b, derivative_along(fe, call, x[0], ALONG_X));
-   return nir_fadd(b, along_x, nir_fabs(b, derivative_along(fe, call, x[0], ALONG_Y)));
+   graphics_require_fragment(fe, call);
+   if (!graphics_is_float(call->type))
+      fe_fail(fe, FAIL_SIGNATURE, "%s takes neither floats nor halves", call->name);
+
+   int kind = call->row->data;
+   nir_def *wide = graphics_widen(fe, x[0], call->type, false);
+   nir_def *slope = kind == ALONG_Y ? nir_ddy_fine(b, wide) : nir_ddx_fine(b, wide);
+   if (kind == WIDTH) {
+      nir_def *along_y = nir_fabs(b, nir_ddy_fine(b, wide));
+      slope = nir_fadd(b, nir_fabs(b, slope), along_y);
+   }
+   return graphics_narrow(fe, slope, call->type);
 }
 
 /* The last operand of these two is 0 wherever it has been seen. */
@@ -125,7 +121,7 @@ const struct intrinsic graphics_fragment_intrinsics[] = {
    {"air.discard_fragment",      "void",          .emit = discard},
    {"air.dfdx",                  "F F",           derivative, .data = ALONG_X},
    {"air.dfdy",                  "F F",           derivative, .data = ALONG_Y},
-   {"air.fwidth",                "F F",           width},
+   {"air.fwidth",                "F F",           derivative, .data = WIDTH},
    {"air.get_num_samples",       "i32",           .emit = sample_count},
    {"air.get_num_samples",       "i32 i32",       .emit = sample_count},
    {"air.get_sample_position",   "v2f32 i32 i32", .emit = sample_position},
