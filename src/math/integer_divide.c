@@ -6,6 +6,8 @@
  */
 #include "sequences.h"
 
+#include "util/fast_idiv_by_const.h"
+
 /* More than the relative error of the reciprocal and the roundings around it. */
 #define MARGIN 0x1p-20
 
@@ -90,11 +92,24 @@ negate_if_negative(nir_builder *b, nir_def *magnitude, nir_def *x)
    return nir_isub(b, nir_ixor(b, magnitude, mask), mask);
 }
 
+/* Some constants' multipliers want a saturating increment, which NIR would leave
+ * unlowered at 64 bits.
+ */
+static bool
+needs_saturation(nir_def *constant, bool is_signed)
+{
+   if (constant->bit_size < 64 || is_signed)
+      return false;
+   uint64_t divisor = nir_def_as_load_const(constant)->value[0].u64;
+   return !util_is_power_of_two_or_zero64(divisor) &&
+          util_compute_fast_udiv_info(divisor, 64, 64).increment;
+}
+
 struct division
 math_divide_integers(nir_builder *b, nir_def *x, nir_def *y, bool is_signed)
 {
    /* nir_opt_idiv_const() makes shifts and multiplications of these. */
-   if (nir_def_is_const(y)) {
+   if (nir_def_is_const(y) && !needs_saturation(y, is_signed)) {
       return is_signed ? (struct division){nir_idiv(b, x, y), nir_irem(b, x, y)}
                        : (struct division){nir_udiv(b, x, y), nir_umod(b, x, y)};
    }

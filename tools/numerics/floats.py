@@ -496,7 +496,7 @@ def checks() -> Iterator[Check]:
             "nextafter",
             type_,
             call(f"air.nextafter.{type_.suffix}", type_, two),
-            lambda x, y, host=host: np.nextafter(host(x), host(y)).astype(float),
+            lambda x, y, host=host: np.where(x == y, y, np.nextafter(host(x), host(y))),
             TWO if type_ is HALF else within(2**126, 8, 8),
         )
         for name, pick in ("minimum", lesser), ("maximum", greater):
