@@ -12,7 +12,7 @@
 #define ORACLE_LANES 32
 #define ORACLE_MAX_THREADS 1024
 #define ORACLE_MAX_BUFFERS 255
-#define ORACLE_MAX_BUFFER_BYTES (1u << 22)
+#define ORACLE_MAX_BUFFER_BYTES (1u << 27)
 
 /* Buffer addresses must differ above this bit, and leave room below it. */
 #define ORACLE_ADDRESS_SHIFT 34

@@ -137,12 +137,18 @@ struct block_numbers {
    unsigned start, loop_end;
 };
 
+static struct block_numbers *
+numbers_of(const struct decoder *d, LLVMBasicBlockRef block)
+{
+   return _mesa_hash_table_search(d->block_numbers, block)->data;
+}
+
 static void
 set_target(struct decoder *d, struct choice *choice, LLVMValueRef branch,
            unsigned successor)
 {
    LLVMBasicBlockRef to = LLVMGetSuccessor(branch, successor);
-   struct block_numbers *numbers = _mesa_hash_table_search(d->block_numbers, to)->data;
+   const struct block_numbers *numbers = numbers_of(d, to);
    choice->target = numbers->start > d->block ? numbers->start : numbers->loop_end;
    add_phi_copies(d, choice, LLVMGetInstructionParent(branch), to);
 }
@@ -213,9 +219,7 @@ decode_function(struct decoder *d, struct function *function)
    function->first_block = number;
    util_dynarray_foreach (&order, struct position, position) {
       if (position->ends_loop) {
-         struct block_numbers *numbers =
-            _mesa_hash_table_search(d->block_numbers, position->block)->data;
-         numbers->loop_end = number++;
+         numbers_of(d, position->block)->loop_end = number++;
       } else {
          struct block_numbers *numbers = rzalloc(o, struct block_numbers);
          numbers->start = number++;
@@ -224,18 +228,11 @@ decode_function(struct decoder *d, struct function *function)
    }
 
    util_dynarray_foreach (&order, struct position, position) {
-      struct block *block = begin_block(d);
-      if (position->ends_loop) {
-         struct block_numbers *numbers =
-            _mesa_hash_table_search(d->block_numbers, position->block)->data;
-         emit(d, NULL, run_repeat)->immediate = numbers->start;
-         continue;
-      }
-      decode_block(d, position->block, number);
-      block->retires =
-         function == o->main &&
-         util_dynarray_num_elements(&o->ops, struct op) == block->first_op + 1 &&
-         LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(position->block));
+      begin_block(d);
+      if (position->ends_loop)
+         emit(d, NULL, run_repeat)->immediate = numbers_of(d, position->block)->start;
+      else
+         decode_block(d, position->block, number);
    }
 
    begin_block(d)->last = true;

@@ -156,7 +156,12 @@ number_result(struct number result, const struct number *x, unsigned count,
          result.error = INFINITY;
    }
    result.signless |= !!(flags & LLVMFastMathNoSignedZeros);
-   return number_cell(number_flushable(result, format), format);
+   if (unlikely(fabs(result.value) - result.error < formats[format].smallest) &&
+       (result.value != 0 || result.error != 0)) {
+      result.error = MAX2(result.error, fabs(float_round(result.value, format)));
+      result.signless = true;
+   }
+   return number_cell(result, format);
 }
 
 struct number

@@ -139,7 +139,6 @@ struct choice {
  */
 struct block {
    unsigned first_op;
-   bool retires; /* it only ends the entry point */
    bool last;
 };
 
@@ -213,7 +212,7 @@ struct warp {
    unsigned slot;  /* of its private memory */
    struct reg *regs;
    uint32_t present, active, helpers;
-   uint32_t live, trapped;   /* have not ended, and ended without returning */
+   uint32_t trapped;         /* ended without returning */
    sources_t branch_sources; /* of the last condition */
 
    const struct op *next; /* NULL once it has ended or reached a barrier */

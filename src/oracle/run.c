@@ -311,9 +311,7 @@ run_branch(struct warp *w, const struct op *op)
       uint32_t lanes = i + 1 < count ? lanes_with(w, op, rest, choice->value) : rest;
       rest &= ~lanes;
       note_outcome(w, choice, lanes, true);
-      if (lanes && block_at(o, choice->target)->retires) {
-         w->live &= ~lanes;
-      } else if (lanes) {
+      if (lanes) {
          w->active = lanes;
          copy_regs(w, choice->copies, choice->copy_count);
          w->waiting[choice->target] |= lanes;
@@ -360,7 +358,6 @@ run_return(struct warp *w, const struct op *op)
 void
 run_end_lanes(struct warp *w, const struct op *op)
 {
-   w->live &= ~w->active;
    w->trapped |= w->active;
    resume(w, op->block);
 }
@@ -379,12 +376,12 @@ run_simd_barrier(struct warp *w, const struct op *op)
    w->synced = tick(w, op);
 }
 
-/* Threads that have ended need not come, as on Apple's GPUs. */
+/* Metal wants every thread to come. Real kernels rely on less: a warp has come when any
+ * of its lanes has, or when it has ended.
+ */
 void
 run_barrier(struct warp *w, const struct op *op)
 {
-   if (w->active != w->live)
-      fault(w, op, ORACLE_DIVERGENT, w->branch_sources);
    w->barrier = op;
    w->next = NULL;
 }
@@ -406,7 +403,7 @@ start_warp(struct warp *w, const struct function *function, unsigned index,
    o->status.steps += o->regs.size / sizeof(struct reg) / 2;
 
    w->index = index;
-   w->present = w->active = w->live = BITFIELD_MASK(MIN2(threads, ORACLE_LANES));
+   w->present = w->active = BITFIELD_MASK(MIN2(threads, ORACLE_LANES));
    w->helpers = w->trapped = w->depth = w->synced = 0;
    w->barrier = NULL;
    jump(w, function->first_block);

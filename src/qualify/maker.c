@@ -224,10 +224,11 @@ run_original(struct maker *m)
 }
 
 struct maker *
-make_trial(const struct subject *subject, struct recipe *recipe, uint64_t step_limit)
+make_trial(const struct subject *subject, struct recipe *recipe, struct limits limits)
 {
    struct trial *trial = trial_create(subject->job, subject->entry->stage);
    struct maker *m = rzalloc(trial, struct maker);
+   m->limits = limits;
    m->subject = subject;
    m->recipe = recipe;
    m->trial = trial;
@@ -237,7 +238,7 @@ make_trial(const struct subject *subject, struct recipe *recipe, uint64_t step_l
    if (trial->stage == AIR_FRAGMENT)
       trial->draw.samples = 1 << choose(m, KEY_DRAW, 3, &m->grid_sources);
    struct oracle_host host = {m, fill_buffer, argument_value, trial->draw.samples};
-   oracle_reset(subject->oracle, &host, step_limit);
+   oracle_reset(subject->oracle, &host, limits.steps);
 
    const struct oracle_status *status = oracle_status(subject->oracle);
    if (!run_original(m) && !m->fault) {

@@ -36,7 +36,14 @@ struct made_argument {
    sources_t sources;
 };
 
+/* Past these, a case costs more than it is worth. */
+struct limits {
+   uint64_t steps;
+   unsigned buffer_bytes;
+};
+
 struct maker {
+   struct limits limits;
    const struct subject *subject;
    struct recipe *recipe;
    struct trial *trial;
@@ -60,7 +67,7 @@ struct maker {
 
 /* The maker belongs to its trial, which is complete only if there was no fault. */
 struct maker *make_trial(const struct subject *subject, struct recipe *recipe,
-                         uint64_t step_limit);
+                         struct limits limits);
 
 /* Keys of the knobs that belong to no argument. */
 enum {

@@ -19,6 +19,7 @@
  */
 #define BUDGET 20000000
 #define FIRST_STEP_LIMIT 250000
+#define FIRST_BUFFER_LIMIT (1u << 21)
 #define MOST_ATTEMPTS 1500
 #define ATTEMPT_STEPS 2000
 
@@ -39,7 +40,8 @@ struct search {
    uint64_t random;
    unsigned wanted_cases;
 
-   uint64_t spent, budget, step_limit;
+   uint64_t spent, budget;
+   struct limits limits;
    unsigned attempts, beginnings;
    struct goal *goals;
    struct util_dynarray kept; /* struct recipe *, of the cases that had output */
@@ -177,6 +179,18 @@ is_over(const struct search *s)
           s->attempts > MOST_ATTEMPTS * (s->budget / BUDGET + 1);
 }
 
+/* Some functions have no small case. */
+static void
+loosen_limits(struct search *s, enum oracle_fault fault)
+{
+   struct limits *limits = &s->limits;
+   if (fault == ORACLE_NO_END && limits->steps < s->budget / 4)
+      limits->steps += limits->steps / (s->cases_with_output ? 4 : 2);
+   if (fault == ORACLE_OUT_OF_BOUNDS && !s->cases_with_output &&
+       s->faults[fault] % 32 == 0)
+      limits->buffer_bytes = MIN2(limits->buffer_bytes * 4, ORACLE_MAX_BUFFER_BYTES);
+}
+
 /* Runs the original, repairing the recipe until it is sound. The case is compared if it
  * is new in any way, or if `always`.
  */
@@ -184,7 +198,7 @@ static void
 attempt(struct search *s, struct recipe *recipe, bool always)
 {
    for (unsigned repairs = 0; repairs <= MOST_REPAIRS && !is_over(s); repairs++) {
-      struct maker *m = s->current = make_trial(&s->subject, recipe, s->step_limit);
+      struct maker *m = s->current = make_trial(&s->subject, recipe, s->limits);
       s->spent += m->steps + ATTEMPT_STEPS;
       s->attempts++;
 
@@ -199,8 +213,7 @@ attempt(struct search *s, struct recipe *recipe, bool always)
       }
 
       s->faults[m->fault]++;
-      if (m->fault == ORACLE_NO_END && s->step_limit < s->budget / 4)
-         s->step_limit += s->step_limit / (s->cases_with_output ? 4 : 2);
+      loosen_limits(s, m->fault);
       recipe_repair(recipe, m->fault,
                     m->fault ? m->fault_sources
                              : oracle_status(s->subject.oracle)->output_sources,
@@ -298,7 +311,7 @@ search(struct search *s)
        !s->subject.options->threadgroup[0]) {
       s->attempts = 0;
       s->budget = s->spent;
-      s->step_limit = BUDGET / 2;
+      s->limits.steps = BUDGET / 2;
       try_shape(s, &s->ran_partial, KNOB_GRID, GRID_PARTIAL);
       s->budget = s->spent;
       try_shape(s, &s->ran_largest, KNOB_THREADGROUP, THREADGROUP_LARGEST);
@@ -387,7 +400,7 @@ qualify_function(struct job *job, struct bytes module, const char *name,
       .sim = sim_load(job, compiled->description, compiled->bin),
       .random = mix(qualify->seed, 0),
       .wanted_cases = qualify->cases ?: DEFAULT_CASES,
-      .step_limit = FIRST_STEP_LIMIT,
+      .limits = {FIRST_STEP_LIMIT, FIRST_BUFFER_LIMIT},
    };
    struct subject *subject = &s.subject;
    subject->oracle = oracle_load(job, original, subject->entry, options->native_math);

@@ -235,8 +235,11 @@ recipe_steer(struct recipe *recipe, const struct oracle_hint *hint, uint64_t *ra
       return;
    }
 
-   want += have == want ? random_of(random, -1, 1, 1)
-                        : random_of(random, 0, 0, want > have ? 1 : -1);
+   if (have == want)
+      want += random_of(random, -1, 1, 1);
+   else if (random_below(random, 3) == 0)
+      want +=
+         copysign(knob->kind == KNOB_INTEGER ? 1 : 0.25 + fabs(want) / 4, want - have);
    double value =
       have == old && random_below(random, 4)
          ? want

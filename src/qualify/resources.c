@@ -87,7 +87,7 @@ add_buffer(struct maker *m, const struct air_variable *variable, uint64_t key)
    unsigned limit = space == AIR_SPACE_THREADGROUP ? m->subject->free_threadgroup_bytes
                     : space == AIR_SPACE_CONSTANT && variable->buffer_size
                        ? variable->buffer_size
-                       : ORACLE_MAX_BUFFER_BYTES;
+                       : m->limits.buffer_bytes;
 
    m->buffers[m->buffer_count++] = (struct made_buffer){variable, key};
    add_area(m, variable, AIR_BUFFER, number);
