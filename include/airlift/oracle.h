@@ -126,7 +126,9 @@ const char *oracle_fault_text(enum oracle_fault fault);
 struct oracle_hint {
    double value[2];
    sources_t sources[2];
-   uint64_t field; /* the bits of its source that value[0] was cut from, or 0 */
+   /* If value[0] is (source & field) >> shift. Else the field is 0. */
+   uint64_t field;
+   unsigned shift;
 };
 
 #define ORACLE_MAX_HINTS 3

@@ -40,7 +40,18 @@ emit_lanes(struct decoder *d, const struct op *model, lane_function *lane,
    op->in_count = count;
    op->mask = BITFIELD64_MASK(op->type.bits);
    op->out = new_reg(d, undefined(op->type.bits));
+   *util_dynarray_element(&d->producers, uint32_t, op->out) =
+      util_dynarray_num_elements(&d->oracle->ops, struct op);
    return op->out;
+}
+
+const struct op *
+producer_of(const struct decoder *d, uint32_t reg)
+{
+   uint32_t number = *util_dynarray_element(&d->producers, uint32_t, reg);
+   const struct op *op =
+      number ? util_dynarray_element(&d->oracle->ops, struct op, number - 1) : NULL;
+   return op && op->in_count ? op : NULL;
 }
 
 static void

@@ -12,7 +12,8 @@ struct decoder {
    unsigned flags; /* of every operation */
 
    struct hash_table *layouts, *operands, *functions, *block_numbers;
-   struct util_dynarray pending; /* struct function *, in the order first called */
+   struct util_dynarray pending;   /* struct function *, in the order first called */
+   struct util_dynarray producers; /* for each register, 1 + the index of its operation */
    struct function *function;
    unsigned block;
 };
@@ -43,6 +44,9 @@ struct op *emit(struct decoder *d, LLVMValueRef instruction, warp_function *run)
 void emit_copy(struct decoder *d, LLVMValueRef instruction, const struct operand *to,
                const struct operand *from);
 void decode_instruction(struct decoder *d, LLVMValueRef instruction);
+
+/* The lane operation that writes a register, or NULL. */
+const struct op *producer_of(const struct decoder *d, uint32_t reg);
 
 /* flow.c */
 

@@ -18,26 +18,32 @@ function_of(struct decoder *d, LLVMValueRef llvm)
    return function;
 }
 
-static bool
-has_constant_operand(LLVMValueRef value, LLVMOpcode opcode)
+/* Follows a value back through masks and shifts, to the bits that it was cut from. */
+static void
+find_field(const struct decoder *d, struct probe *probe)
 {
-   return LLVMGetInstructionOpcode(value) == opcode &&
-          LLVMIsAConstantInt(LLVMGetOperand(value, 1));
-}
-
-/* The bits of an input that masks and shifts have cut out of it, or 0. */
-static uint64_t
-field_of(LLVMValueRef value)
-{
+   const struct oracle *o = d->oracle;
    uint64_t field = UINT64_MAX;
-   for (;; value = LLVMGetOperand(value, 0)) {
-      if (has_constant_operand(value, LLVMAnd))
-         field &= LLVMConstIntGetZExtValue(LLVMGetOperand(value, 1));
-      else if (has_constant_operand(value, LLVMLShr))
-         field <<= LLVMConstIntGetZExtValue(LLVMGetOperand(value, 1)) & 63;
-      else if (!LLVMIsACastInst(value))
-         return (uint32_t)field == UINT32_MAX ? 0 : field;
+
+   for (const struct op *op = producer_of(d, probe->regs[0]); op;
+        op = producer_of(d, op->in[0])) {
+      uint32_t second = op->in_count > 1 ? op->in[1] : ZERO_REG;
+      struct cell operand = util_dynarray_element(&o->regs, struct reg, second)->common;
+      LLVMOpcode opcode = LLVMGetInstructionOpcode(op->instruction);
+
+      if (operand.unknown) {
+         break;
+      } else if (opcode == LLVMLShr || opcode == LLVMAShr) {
+         field = (field & op->mask >> operand.bits % 64) << operand.bits % 64;
+         probe->shift += operand.bits;
+      } else if (opcode == LLVMAnd) {
+         field &= operand.bits;
+      } else if (op->lane != integer_resize) {
+         break;
+      }
+      field &= op->mask;
    }
+   probe->field = (uint32_t)field == UINT32_MAX || probe->shift >= 32 ? 0 : field;
 }
 
 static void
@@ -45,8 +51,9 @@ add_probe(struct decoder *d, struct choice *choice, LLVMValueRef left, uint32_t 
 {
    const struct operand *operand = operand_of(d, left);
    if (choice->probe_count < ORACLE_MAX_HINTS) {
-      choice->probes[choice->probe_count++] = (struct probe){
-         {operand->regs[0], right}, operand->layout->leaves[0], field_of(left)};
+      struct probe *probe = &choice->probes[choice->probe_count++];
+      *probe = (struct probe){{operand->regs[0], right}, operand->layout->leaves[0]};
+      find_field(d, probe);
    }
 }
 
@@ -286,7 +293,7 @@ oracle_load(struct job *job, const struct air_module *module,
    };
    struct util_dynarray *arrays[] = {
       &o->ops,      &o->blocks,       &o->regs,         &o->regions, &o->textures,
-      &o->samplers, &o->pages.blocks, &o->lanes.blocks, &d.pending,
+      &o->samplers, &o->pages.blocks, &o->lanes.blocks, &d.pending,  &d.producers,
    };
    for (unsigned i = 0; i < ARRAY_SIZE(arrays); i++)
       util_dynarray_init(arrays[i], o);

@@ -122,6 +122,7 @@ struct probe {
    uint32_t regs[2];
    struct leaf type;
    uint64_t field;
+   unsigned shift;
 };
 
 struct choice {

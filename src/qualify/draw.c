@@ -240,7 +240,8 @@ fragment_argument(const struct maker *m, const struct oracle_argument *argument)
    unsigned target = m->arguments[variable->position].index % SIM_MAX_TARGETS;
    const uint32_t words[AIR_UNSUPPORTED] = {
       [AIR_POSITION] = fui(fragment->position[i]),
-      [AIR_FRONT_FACING] = quad->front_facing,
+      [AIR_FRONT_FACING] =
+         argument->type.format ? fui(quad->front_facing) : quad->front_facing,
       [AIR_POINT_COORD] =
          fui(sim_interpolate(point[0][i % 2], point[1][i % 2], point[2][i % 2],
                              fragment->linear[SIM_CENTER])),

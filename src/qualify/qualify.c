@@ -24,7 +24,7 @@
 #define ATTEMPT_STEPS 2000
 
 #define MOST_REPAIRS 8
-#define MOST_TRIES 24 /* to reach one outcome */
+#define MOST_TRIES 48 /* to reach one outcome */
 
 /* What is known of one way that a branch or select can go. */
 struct goal {

@@ -203,15 +203,24 @@ recipe_repair(struct recipe *recipe, enum oracle_fault fault, sources_t sources,
       reroll(recipe, ~0ull, ANY_KIND, random);
 }
 
-/* The knob with the wanted value in one of its bit fields, or with that field changed. */
+/* The knob with the wanted value in one of its bit fields, or with that field changed.
+ * Where the code hides which field that is, it is a guess.
+ */
 static double
-with_field(const struct knob *knob, uint64_t field, uint64_t wanted, uint64_t *random)
+with_field(const struct knob *knob, const struct oracle_hint *hint, uint64_t *random)
 {
-   uint64_t bits = (uint64_t)(int64_t)knob->value;
-   uint64_t placed = random_below(random, 2) ? wanted << __builtin_ctzll(field) : wanted;
+   uint32_t bits = (int64_t)knob->value, field = hint->field;
+   uint32_t have = (int64_t)fmod(hint->value[0], 0x1p32),
+            want = (int64_t)fmod(hint->value[1], 0x1p32);
+   if (!field)
+      return bits ^ ((have ^ want) ?: 1) << random_below(random, 28);
+
+   uint32_t placed =
+      (want + (random_below(random, 4) ? 0 : (int)random_of(random, -1, 1)))
+      << hint->shift;
    if (!((placed ^ bits) & field))
       placed = field & (field - 1) ? random_next(random) : ~bits;
-   return (uint32_t)((bits & ~field) | (placed & field));
+   return (bits & ~field) | (placed & field);
 }
 
 void
@@ -228,10 +237,10 @@ recipe_steer(struct recipe *recipe, const struct oracle_hint *hint, uint64_t *ra
    unsigned side = !(hint->sources[0] & source) ||
                    (hint->sources[1] & source && random_below(random, 2));
    double have = hint->value[side], want = hint->value[!side], old = knob->value;
-   if (hint->field && side == 0 && knob->kind == KNOB_INTEGER &&
-       random_below(random, 4)) {
-      knob->value =
-         with_field(knob, hint->field, (uint64_t)(int64_t)fmin(want, 0x1p62), random);
+   bool is_guess = !hint->sources[1] && have != old && random_below(random, 4) == 0;
+   if (side == 0 && knob->kind == KNOB_INTEGER && isfinite(have + want) &&
+       (hint->field ? random_below(random, 8) : is_guess)) {
+      knob->value = with_field(knob, hint, random);
       return;
    }
 
