@@ -55,9 +55,9 @@ error_bound(opc_t opc, double x, double value, bool half)
       return !half ? bound : excess > 1 ? fmax(bound, unit) : unit;
    }
 
-   if (half || (opc != OPC_LOG2 && opc != OPC_EXP2))
-      return unit;
-   return opc == OPC_LOG2 && x >= 0.5 && x <= 2 ? 0x1p-22 : 2 * unit;
+   if (opc == OPC_LOG2 && !half)
+      return x >= 0.5 && x <= 2 ? 0x1p-22 : 1.75 * unit;
+   return opc == OPC_EXP2 && !half ? 2 * unit : unit;
 }
 
 /* In [-1, 1], and at either end a quarter of the time. */

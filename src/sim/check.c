@@ -157,12 +157,23 @@ check_delay(struct checker *checker, struct operand operand, unsigned late)
    }
 }
 
+/* ir3 copies and spills whole vectors, some components of which may have no value. */
+static bool
+is_copy(const struct op *op)
+{
+   const struct ir3_instruction *instr = op->instr;
+   return (instr->opc == OPC_MOV || instr->opc == OPC_SWZ) && !op->scalar &&
+          instr->cat1.src_type == instr->cat1.dst_type &&
+          operand_is_general(op->sources[0]);
+}
+
 static void
 check_written(struct checker *checker, struct operand operand)
 {
    unsigned facts = outstanding(&checker->state, operand);
 
-   if (!checker->undefined_reads || operand.file != FILE_REGISTER || operand.relative)
+   if (!checker->undefined_reads || operand.file != FILE_REGISTER || operand.relative ||
+       is_copy(checker->op) || checker->op->instr->opc == OPC_STP)
       return;
    if (operand_is_shared(operand) ? !(facts & SHARED_WRITTEN) : facts & UNWRITTEN)
       report(checker, "reads", operand, "on a path that has not written it");
@@ -276,11 +287,8 @@ note_read(struct checker *checker, struct operand source, unsigned results)
 static void
 note_written(struct state *state, struct operand result)
 {
-   /* The array's length is not in the code, so it may be any register from here on. */
-   unsigned first = operand_slot(result);
-   unsigned end = result.relative ? 2 * FIRST_SHARED : first + slot_count(result);
-
-   for (unsigned slot = first; slot < end; slot++) {
+   for (unsigned i = 0, slot = operand_slot(result); i < slot_count(result);
+        i++, slot++) {
       if (operand_is_shared(result))
          state->slots[slot] |= SHARED_WRITTEN;
       else
@@ -335,9 +343,19 @@ step(struct checker *checker)
    for (unsigned repeat = 0; repeat <= instr->repeat; repeat++) {
       for (unsigned i = 0; i < op->source_count; i++)
          note_read(checker, operand_at_repeat(op->sources[i], repeat), facts);
+
+      unsigned copied[MAX_RESULTS] = {0};
+      for (unsigned i = 0; is_copy(op) && i < op->result_count; i++) {
+         struct operand source = operand_at_repeat(op->sources[i], repeat);
+         copied[i] = is_tracked(source) ? outstanding(state, source) & UNWRITTEN : 0;
+      }
+
       for (unsigned i = 0; i < op->result_count; i++) {
+         struct operand result = operand_at_repeat(op->results[i], repeat);
          pass_cycles(state, instr->opc == OPC_SWZ ? i : 0);
-         note_result(state, operand_at_repeat(op->results[i], repeat), facts);
+         note_result(state, result, facts);
+         if (copied[i] && operand_is_general(result) && !result.relative)
+            mark(state, result, UNWRITTEN);
       }
       pass_cycles(state, takes_a_cycle(op));
    }
@@ -440,15 +458,30 @@ find_blocks(struct checker *checker)
    checker->blocks = blocks;
 }
 
+/* An array's length is not in the code, so it may hold any register from its base on. */
+static unsigned
+first_array_slot(const struct code *code)
+{
+   unsigned first = 2 * FIRST_SHARED;
+
+   for (const struct op *op = code->ops; op < code->ops + code->count; op++) {
+      for (unsigned i = 0; i < op->source_count + op->result_count; i++) {
+         struct operand operand =
+            i < op->source_count ? op->sources[i] : op->results[i - op->source_count];
+         if (operand.relative && operand.file == FILE_REGISTER && is_tracked(operand))
+            first = MIN2(first, operand_slot(operand));
+      }
+   }
+   return first;
+}
+
 static void
 enter(struct checker *checker)
 {
    struct state *state = &checker->state;
 
-   for (unsigned slot = 0; slot < SLOT_COUNT; slot++) {
-      if (!operand_is_shared(register_operand(slot / 2, false)))
-         state->slots[slot] = UNWRITTEN;
-   }
+   memset(state->slots, UNWRITTEN, first_array_slot(checker->code));
+   memset(&state->slots[2 * END_SHARED], UNWRITTEN, SLOT_COUNT - 2 * END_SHARED);
    util_dynarray_foreach (&checker->code->inputs, struct operand, input)
       note_written(state, *input);
    util_dynarray_foreach (&checker->code->prefetched, struct operand, input)

@@ -19,6 +19,7 @@ enum run_option {
    OPTION_THREADS,
    OPTION_THREADGROUP,
    OPTION_DRAW,
+   OPTION_REPLAY,
    OPTION_SEED,
    OPTION_STEP_LIMIT,
    OPTION_SUMMARY,
@@ -42,6 +43,7 @@ static const struct {
    [OPTION_THREADS] = {"threads", "X,Y,Z", "Dispatch this many threads"},
    [OPTION_THREADGROUP] = {"threadgroup", "X,Y,Z", "The size of a threadgroup"},
    [OPTION_DRAW] = {"draw", "FILE", "Draw: JSON with the vertex layout and targets"},
+   [OPTION_REPLAY] = {"replay", "CASE.json", "Run a case that `qualify` saved, with its bindings"},
    [OPTION_SEED] = {"seed", "N", "Of approximate instructions' errors; 0 for none"},
    [OPTION_STEP_LIMIT] = {"step-limit", "N", "Wave instructions before a fault; 0 for no limit"},
    [OPTION_SUMMARY] = {"summary", NULL, "Print the coverage and the simulator's speed"},
@@ -210,6 +212,24 @@ draw(struct run *run, const struct command_line *line)
 }
 
 static void
+replay(struct run *run, const struct command_line *line)
+{
+   fail_if(line->functions.size > sizeof(char *), run->job, FAIL_USAGE,
+           "--replay takes one function");
+   for (unsigned option = 0; option <= OPTION_STEP_LIMIT; option++) {
+      fail_if(option != OPTION_REPLAY && value_of(line, option), run->job, FAIL_USAGE,
+              "--%s cannot go with --replay, whose case says it all",
+              options[option].name);
+   }
+
+   for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
+      if (run->functions[stage].sim)
+         qualify_replay(run->job, run->functions[stage].sim,
+                        value_of(line, OPTION_REPLAY), run->output);
+   }
+}
+
+static void
 print_summary(const struct run *run, double seconds)
 {
    uint64_t steps = 0;
@@ -269,7 +289,9 @@ run_command(struct job *job, void *data)
       set_constant(&run, *text);
 
    int64_t start = os_time_get_nano();
-   (run.functions[SIM_KERNEL].sim ? dispatch : draw)(&run, line);
+   (value_of(line, OPTION_REPLAY)   ? replay
+    : run.functions[SIM_KERNEL].sim ? dispatch
+                                    : draw)(&run, line);
    if (value_of(line, OPTION_SUMMARY))
       print_summary(&run, (double)(os_time_get_nano() - start) * 1e-9);
 
