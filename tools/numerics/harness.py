@@ -12,7 +12,6 @@ from numpy.random import Generator
 
 from .formats import Array, Float, Type
 
-GROUP = 64
 BATCH = 1 << 18
 
 
@@ -40,6 +39,7 @@ class Check:
     bound: Bound = EXACT
     effort: float = 1
     options: tuple[str, ...] = ()
+    uniform: bool = False  # a threadgroup for each case, so that the scalar unit computes it
 
     @property
     def label(self) -> str:
@@ -111,7 +111,7 @@ define void @check(ptr addrspace(1) %data, i32 %thread) {{
 !0 = !{{i32 2, i32 6, i32 0}}
 !1 = !{{ptr @check, !{{}}, !{{!2, !3}}}}
 !2 = !{{i32 0, !"air.buffer", !"air.location_index", i32 0, i32 1, !"air.read_write"}}
-!3 = !{{i32 1, !"air.thread_position_in_grid"}}
+!3 = !{{i32 1, !"air.{"threadgroup" if check.uniform else "thread"}_position_in_grid"}}
 """
 
 
@@ -121,7 +121,8 @@ class Program:
     def __init__(self, airlift: Path, check: Check, folder: Path) -> None:
         self.airlift, self.check, self.folder = airlift, check, folder
         (folder / "check.ll").write_text(module(check))
-        size = f"{GROUP},1,1"
+        self.group = 1 if check.uniform else 64
+        size = f"{self.group},1,1"
         self.command(
             "check.ll", "-o", "check.bin", "--verify", "--threadgroup", size, *check.options
         )
@@ -131,10 +132,11 @@ class Program:
 
     def run(self, operands: Sequence[Array], seed: int) -> list[Array]:
         count, width = len(operands[0]), len(operands) + len(self.check.results)
-        records = np.zeros((-(-count // GROUP) * GROUP, width), np.uint64)
+        groups = -(-count // self.group)
+        records = np.zeros((groups * self.group, width), np.uint64)
         records[:count, : len(operands)] = np.stack(operands, axis=1)
         records.tofile(self.folder / "records.bin")
-        grid = ["--groups", f"{len(records) // GROUP},1,1", "--threadgroup", f"{GROUP},1,1"]
+        grid = ["--groups", f"{groups},1,1", "--threadgroup", f"{self.group},1,1"]
         self.command(
             "run", "check.json", *grid, "--buffer=0=records.bin", f"--seed={seed}", "-o", "."
         )

@@ -10,13 +10,12 @@ from dataclasses import dataclass, field
 from random import Random
 
 from .expressions import REGION, ROOM, Callee, Code, Writer
-from .types import BOOL, CONSTANT, DEVICE, I32, I64, THREADGROUP, Number, Pointer, Value, any_type
+from .types import BOOL, CONSTANT, DEVICE, I32, I64, THREAD, THREADGROUP, Number, Pointer, Value, any_type
 
 DEPTH = 2
 LEFT_OUT = -1
 GROUP_SIZE = 64
 BACKWARD_JUMPS = 5
-QUAD = Number(32, 4)
 
 
 @dataclass
@@ -132,7 +131,8 @@ class Function:
             for block in sorted(reached - {0})
             for i, x in enumerate(entering[block])
         }
-        return place_phis("\n".join(["b0:", *self.code.allocas, *self.code.lines]), phis)
+        text = "\n".join(["b0:", *self.code.allocas, *self.code.lines])
+        return without_unused(place_phis(text, phis))
 
 
 def place_phis(text: str, phis: dict[Value, tuple[int, list[tuple[str, int]]]]) -> str:
@@ -164,6 +164,18 @@ def place_phis(text: str, phis: dict[Value, tuple[int, list[tuple[str, int]]]]) 
     )
 
 
+def without_unused(text: str) -> str:
+    """Keeps a reduced program short enough to read."""
+    sources = {line.split()[0]: line for line in text.splitlines() if " = " in line}
+    used: set[str] = set()
+    pending = [line for line in text.splitlines() if " = " not in line]
+    while pending:
+        names = set(re.findall(r"%[\w.]+", pending.pop())) - used
+        used |= names
+        pending += [sources[name] for name in names if name in sources]
+    return "\n".join(x for x in text.splitlines() if " = " not in x or x.split()[0] in used)
+
+
 def helper(function: Function, callee: Callee) -> str:
     parameters = [Value(type_, f"%parameter{i}") for i, type_ in enumerate(callee.parameters)]
     regions = [Value(region.type, f"%region{i}") for i, region in enumerate(function.regions)]
@@ -188,10 +200,10 @@ def make_regions(code: Code) -> list[Value]:
     ]
     private = code.alloca(record)
     shared = code.element(Value(Pointer(THREADGROUP), "@shared"), record, Value(I32, "%local"))
-    for region, source in zip((private, shared), device, strict=True):
-        for i in map(I32.constant, range(REGION // QUAD.size)):
-            quad = code.emit(QUAD, f"load {QUAD}, {code.element(source, QUAD, i)}, align 16")
-            code.do(f"store {quad}, {code.element(region, QUAD, i)}, align 16")
+    for space, region, source in (THREAD, private, device[0]), (THREADGROUP, shared, device[1]):
+        ends = [Value(end.type, f"align 16 {end.name}") for end in (region, source)]
+        name = f"llvm.memcpy.p{space}.p{DEVICE}.i64"
+        code.do(code.invocation("void", name, [*ends, I64.constant(REGION), BOOL.constant(0)]))
     return [
         *device,
         private,
