@@ -21,8 +21,9 @@ enum domain {
    FLOAT,
    UNSIGNED,
    SIGNED,
-   BITS, /* (neg) is a bitwise not */
-   WIDE, /* of a result: half sources do not narrow it */
+   BITS,     /* (neg) is a bitwise not */
+   SELECTED, /* (neg) flips a float's sign */
+   WIDE,     /* of a result: half sources do not narrow it */
 };
 
 struct arithmetic {
@@ -224,7 +225,10 @@ widen(uint32_t *out, const uint32_t *in, const struct span *span, struct operand
       in = out;
    }
    if (source.negate) {
-      MAP(out, in, span, domain == BITS ? ~v : -v);
+      MAP(out, in, span,
+          domain == BITS       ? ~v
+          : domain == SELECTED ? v ^ (source.half ? 0x8000 : FLOAT_SIGN)
+                               : -v);
       in = out;
    }
    if (source.half && domain != SIGNED &&
@@ -425,8 +429,8 @@ const struct opcode arithmetic_opcodes[] = {
    ALU(CLZ_B,     BITS,     BITS,     clz_b),
    ALU(CLZ_S,     SIGNED,   SIGNED,   clz_s),
    ALU(CBITS_B,   BITS,     BITS,     cbits_b),
-   ALU(SEL_B16,   BITS,     BITS,     sel_b),
-   ALU(SEL_B32,   BITS,     BITS,     sel_b),
+   ALU(SEL_B16,   SELECTED, BITS,     sel_b),
+   ALU(SEL_B32,   SELECTED, BITS,     sel_b),
    APPROXIMATE(RCP),  APPROXIMATE(SQRT),  APPROXIMATE(SIN),  APPROXIMATE(COS),
    APPROXIMATE(RSQ),  APPROXIMATE(LOG2),  APPROXIMATE(EXP2),
    APPROXIMATE(HRSQ), APPROXIMATE(HLOG2), APPROXIMATE(HEXP2),
