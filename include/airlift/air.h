@@ -314,8 +314,9 @@ air_name(LLVMValueRef value)
    for (LLVMValueRef f = LLVMGetFirstFunction(module); f; f = LLVMGetNextFunction(f))
 #define air_foreach_global(g, module) \
    for (LLVMValueRef g = LLVMGetFirstGlobal(module); g; g = LLVMGetNextGlobal(g))
-#define air_foreach_block(b, function) \
-   for (LLVMBasicBlockRef b = LLVMGetFirstBasicBlock(function); b; b = LLVMGetNextBasicBlock(b))
+#define air_foreach_block(b, function)                             \
+   for (LLVMBasicBlockRef b = LLVMGetFirstBasicBlock(function); b; \
+        b = LLVMGetNextBasicBlock(b))
 #define air_foreach_instruction(i, block) \
    for (LLVMValueRef i = LLVMGetFirstInstruction(block); i; i = LLVMGetNextInstruction(i))
 #define air_foreach_use(u, value) \

@@ -44,7 +44,8 @@ is_handle(const struct air_variable *v)
              v->space <= AIR_SPACE_THREADGROUP;
    }
    if (is_pointer_into(v->type, AIR_SPACE_THREAD))
-      return strstr(v->type_name, "array<") == v->type_name;
+      return strstr(v->type_name, "array<") ||
+             (v->count_global && strstr(v->type_name, "array_ref<"));
 
    LLVMTypeRef type = v->type;
    uint64_t count = 1;
@@ -121,6 +122,10 @@ check_variable(struct job *job, const struct air_entry *entry,
    fail_if(!(stages & BITFIELD_BIT(entry->stage)), job, FAIL_ARGUMENT,
            "%s cannot be an %s of a %s function", label(job, v),
            is_output ? "output" : "argument", air_stage_name(entry->stage));
+   fail_if((v->count > 1 || v->count_global) &&
+              (v->kind == AIR_BUFFER || kind->form == FORM_VECTOR),
+           job, FAIL_ARGUMENT, "%s is an array, which only textures and samplers may be",
+           label(job, v));
 
    if (!has_form(v, kind->form)) {
       char *printed = LLVMPrintTypeToString(v->type);
@@ -136,9 +141,6 @@ check_variable(struct job *job, const struct air_entry *entry,
    fail_if(v->kind == AIR_BUFFER && v->space == AIR_SPACE_THREADGROUP &&
               entry->stage != AIR_KERNEL,
            job, FAIL_ARGUMENT, "%s is in threadgroup memory, which only kernels have",
-           label(job, v));
-   fail_if(v->count > 1 && (v->kind == AIR_BUFFER || kind->form == FORM_VECTOR), job,
-           FAIL_ARGUMENT, "%s is an array, which only textures and samplers may be",
            label(job, v));
    fail_if(v->blend_source > 1 || (v->blend_source && (v->index || !is_output)), job,
            FAIL_METADATA, "%s has a blend source that only colour output 0 may have",

@@ -75,6 +75,9 @@ read_member(struct reader *r, struct node *node, struct air_member *member)
       if (node_accept(node, "air.raster_order_group")) {
          node_integer(node, "a raster order group");
          refuse_raster_order(r, member->name);
+      } else if (node_accept(node, "air.render_target")) {
+         /* An output struct that is also kept in memory, where this means nothing. */
+         node_take(node);
       } else if (!node_accept(node, "air.indirect_argument")) {
          return;
       } else if (LLVMIsAConstantInt(node_peek(node))) {

@@ -17,6 +17,14 @@ discard(struct frontend *fe, const struct call *call)
    return NULL;
 }
 
+static struct value *
+is_helper(struct frontend *fe, const struct call *call)
+{
+   bool fragment = fe->shader->entry->stage == AIR_FRAGMENT;
+   return fe_value_of(fe, fragment ? nir_is_helper_invocation(&fe->b, 1)
+                                   : nir_imm_false(&fe->b));
+}
+
 enum {
    ALONG_X,
    ALONG_Y,
@@ -54,9 +62,7 @@ require_default_rate(struct frontend *fe, const struct call *call)
 static struct value *
 sample_count(struct frontend *fe, const struct call *call)
 {
-   if (call->operand_count)
-      require_default_rate(fe, call);
-   graphics_require_fragment(fe, call);
+   require_default_rate(fe, call);
    return fe_value_of(fe,
                       fe_load_root(fe, offsetof(struct airlift_root, sample_count), 1));
 }
@@ -118,17 +124,18 @@ interpolate(struct frontend *fe, const struct call *call)
 
 /* clang-format off */
 const struct intrinsic graphics_fragment_intrinsics[] = {
-   {"air.discard_fragment",      "void",          .emit = discard},
-   {"air.dfdx",                  "F F",           derivative, .data = ALONG_X},
-   {"air.dfdy",                  "F F",           derivative, .data = ALONG_Y},
-   {"air.fwidth",                "F F",           derivative, .data = WIDTH},
-   {"air.get_num_samples",       "i32",           .emit = sample_count},
-   {"air.get_num_samples",       "i32 i32",       .emit = sample_count},
-   {"air.get_sample_position",   "v2f32 i32 i32", .emit = sample_position},
-   {"air.interpolate_center_*",   "F p1",         .emit = interpolate, nir_intrinsic_load_barycentric_pixel},
-   {"air.interpolate_centroid_*", "F p1",         .emit = interpolate, nir_intrinsic_load_barycentric_centroid},
-   {"air.interpolate_sample_*",   "F p1 i32",     .emit = interpolate, nir_intrinsic_load_barycentric_at_sample},
-   {"air.interpolate_offset_*",   "F p1 v2f32",   .emit = interpolate, nir_intrinsic_load_barycentric_at_offset},
+   {"air.discard_fragment",       "void",          .emit = discard},
+   {"air.simd_is_helper_thread",  "i1",            .emit = is_helper},
+   {"air.quad_is_helper_thread",  "i1",            .emit = is_helper},
+   {"air.dfdx",                   "F F",           derivative, .data = ALONG_X},
+   {"air.dfdy",                   "F F",           derivative, .data = ALONG_Y},
+   {"air.fwidth",                 "F F",           derivative, .data = WIDTH},
+   {"air.get_num_samples",        "i32 i32",       .emit = sample_count},
+   {"air.get_sample_position",    "v2f32 i32 i32", .emit = sample_position},
+   {"air.interpolate_center_*",   "F p1",          .emit = interpolate, nir_intrinsic_load_barycentric_pixel},
+   {"air.interpolate_centroid_*", "F p1",          .emit = interpolate, nir_intrinsic_load_barycentric_centroid},
+   {"air.interpolate_sample_*",   "F p1 i32",      .emit = interpolate, nir_intrinsic_load_barycentric_at_sample},
+   {"air.interpolate_offset_*",   "F p1 v2f32",    .emit = interpolate, nir_intrinsic_load_barycentric_at_offset},
    {0},
 };
 /* clang-format on */

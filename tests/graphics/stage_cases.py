@@ -18,7 +18,18 @@ from texture_cases import SAMPLE, TEXTURE
 POSITION = value("place", "float4", "position")
 PLACE = attribute("place", "float4", 0)
 WINDOW = value("window", "float4", "position", "center", "no_perspective")
-TYPES = ["float", "float3", "half2", "half4", "int4", "uint2", "short3", "ushort", "char4", "uchar2"]
+TYPES = [
+    "float",
+    "float3",
+    "half2",
+    "half4",
+    "int4",
+    "uint2",
+    "short3",
+    "ushort",
+    "char4",
+    "uchar2",
+]
 
 
 def vertex(arguments, outputs, body=""):
@@ -77,13 +88,19 @@ COUNT = """%old = call i32 @air.atomic.global.add.u.i32(p1 %total, i32 1, i32 0,
 
 def vertex_cases():
     names = [f"a{i}" for i in range(len(TYPES))]
-    yield "attributes", vertex(
-        [attribute(name, type, 30 - 3 * i) for i, (name, type) in enumerate(zip(names, TYPES))],
-        [varying_out(name, type) for name, type in zip(names, TYPES)],
+    yield (
+        "attributes",
+        vertex(
+            [attribute(name, type, 30 - 3 * i) for i, (name, type) in enumerate(zip(names, TYPES))],
+            [varying_out(name, type) for name, type in zip(names, TYPES)],
+        ),
     )
-    yield "most-attributes", vertex(
-        [attribute(f"a{i}", "float4", i) for i in range(1, 31)],
-        [varying_out(f"a{i}", "float4") for i in range(1, 31)],
+    yield (
+        "most-attributes",
+        vertex(
+            [attribute(f"a{i}", "float4", i) for i in range(1, 31)],
+            [varying_out(f"a{i}", "float4") for i in range(1, 31)],
+        ),
     )
 
     ids = ["vertex_id", "instance_id", "base_vertex", "base_instance"]
@@ -92,15 +109,25 @@ def vertex_cases():
         arguments = [value(kind, type, kind) for kind in ids]
         yield f"ids-{type}", vertex(arguments, [varying_out(kind, type) for kind in ids])
 
-    yield "fixed-function", vertex(
-        [attribute("size", "float", 1), attribute("layer", "uchar", 2), attribute("port", "uint", 3)],
-        [
-            value("size", "float", "point_size"),
-            value("layer", "uchar", "render_target_array_index"),
-            value("port", "uint", "viewport_array_index"),
-        ],
+    yield (
+        "fixed-function",
+        vertex(
+            [
+                attribute("size", "float", 1),
+                attribute("layer", "uchar", 2),
+                attribute("port", "uint", 3),
+            ],
+            [
+                value("size", "float", "point_size"),
+                value("layer", "uchar", "render_target_array_index"),
+                value("port", "uint", "viewport_array_index"),
+            ],
+        ),
     )
-    yield "clip-distance", vertex([attribute("d", "float", 1)], [value("d", "float", "clip_distance")])
+    yield (
+        "clip-distance",
+        vertex([attribute("d", "float", 1)], [value("d", "float", "clip_distance")]),
+    )
 
     body = "".join(
         f"%d{i} = fadd float %d, {i}.0\n"
@@ -124,9 +151,12 @@ def vertex_cases():
     arguments = [attribute("coord", "float2", 1), texture("t", TEXTURE, 127), sampler("s", 15)]
     yield "texture", vertex(arguments, [varying_out("r", "float4")], SAMPLE)
 
-    yield "optional", vertex(
-        [attribute("a", "float2", 1), attribute("b", "float", 2)],
-        [varying_out("a", "float2").when(0), value("b", "float", "point_size").when(1)],
+    yield (
+        "optional",
+        vertex(
+            [attribute("a", "float2", 1), attribute("b", "float", 2)],
+            [varying_out("a", "float2").when(0), value("b", "float", "point_size").when(1)],
+        ),
     )
 
 
@@ -136,7 +166,10 @@ def fragment_cases():
     yield "flat-float", shown(varying("a", "float2", "flat"), "float2")
     for perspective in ("perspective", "no_perspective"):
         for where in ("center", "centroid", "sample"):
-            yield f"{where}-{perspective}", shown(varying("a", "float3", where, perspective), "float3")
+            yield (
+                f"{where}-{perspective}",
+                shown(varying("a", "float3", where, perspective), "float3"),
+            )
         for where, operand in [
             ("center", ""),
             ("centroid", ""),
@@ -155,10 +188,13 @@ def fragment_cases():
     for type in ("uint", "float"):
         yield f"facing-{type}", shown(value("a", type, "front_facing"), type)
     yield "sample-count", shown(WINDOW, "uint", "%r = call i32 @air.get_num_samples.i32(i32 0)")
-    yield "sample-position", shown(
-        value("a", "uint", "sample_id"),
-        "float2",
-        "%r = call <2 x float> @air.get_sample_position.v2f32(i32 %a, i32 0)",
+    yield (
+        "sample-position",
+        shown(
+            value("a", "uint", "sample_id"),
+            "float2",
+            "%r = call <2 x float> @air.get_sample_position.v2f32(i32 %a, i32 0)",
+        ),
     )
 
     arguments = [varying(f"a{i}", type, *mode_of(type)) for i, type in enumerate(TYPES[:8])]
@@ -171,7 +207,9 @@ def fragment_cases():
     arguments = [varying(f"a{i}", "float4") for i in range(31)]
     yield "most-varyings", module("fragment", arguments, [color("sum30")], body)
 
-    body = vector("fixed", "float", 0.25, "%a", 1.0, 0.0) + vector("all", "half", 1.0, 0.5, 0.0, 2.0)
+    body = vector("fixed", "float", 0.25, "%a", 1.0, 0.0) + vector(
+        "all", "half", 1.0, 0.5, 0.0, 2.0
+    )
     outputs = [color("fixed"), color("all", "half4", 1)]
     yield "constant-colors", module("fragment", [varying("a", "float")], outputs, body)
 
@@ -186,8 +224,9 @@ def fragment_cases():
         value("m", "uint", "sample_mask"),
     ]
     yield "depth-stencil-mask", module("fragment", arguments, outputs)
-    yield "optional-depth-mask", module(
-        "fragment", arguments, [outputs[0].when(0), outputs[2].when(1)]
+    yield (
+        "optional-depth-mask",
+        module("fragment", arguments, [outputs[0].when(0), outputs[2].when(1)]),
     )
 
     for type in ("float4", "half4", "int2", "ushort4"):
@@ -207,7 +246,9 @@ def fragment_cases():
     early = ['!"early_fragment_tests"']
     yield "early-tests", module("fragment", arguments, [], COUNT, attributes=early)
 
-    body = "%old = call float @air.atomic.global.add.f32(p1 %sum, float 1.0, i32 0, i32 2, i1 true)\n"
+    body = (
+        "%old = call float @air.atomic.global.add.f32(p1 %sum, float 1.0, i32 0, i32 2, i1 true)\n"
+    )
     body += IMPLICIT_SAMPLE
     yield "float-atomic", discarding(body, [*SAMPLED, buffer("sum", "float", 0, 4)])
 

@@ -1,5 +1,8 @@
 """What is wrong with a module, its metadata or a texture call is refused by name."""
 
+# Its tables have one case on each line.
+# ruff: noqa: E501
+
 import json
 import random
 import re
@@ -43,7 +46,9 @@ def kernel(*arguments, **options):
 
 
 def fragment(*outputs, **options):
-    arguments = [varying(output.name, "float4" if "<" in output.type else "float") for output in outputs]
+    arguments = [
+        varying(output.name, "float4" if "<" in output.type else "float") for output in outputs
+    ]
     return module("fragment", arguments, outputs, **options)
 
 
@@ -59,7 +64,10 @@ def many_varyings(count, *more):
     body = "%sum0 = fadd <4 x float> %a0, %a0\n" + "".join(
         f"%sum{i} = fadd <4 x float> %a{i}, %sum{i - 1}\n" for i in range(1, count)
     )
-    outputs = [color(f"sum{count - 1}"), *(color(v.name, m, 1 + i) for i, (v, m) in enumerate(more))]
+    outputs = [
+        color(f"sum{count - 1}"),
+        *(color(v.name, m, 1 + i) for i, (v, m) in enumerate(more)),
+    ]
     arguments = [*(varying(f"a{i}", "float4") for i in range(count)), *(v for v, _ in more)]
     return module("fragment", arguments, outputs, body)
 
@@ -100,6 +108,7 @@ REFUSALS = {
     "four-lanes": ("metadata", 4, "<4 x i32>", kernel(value("a", "uint4", "thread_position_in_grid"))),
     "short-position": ("metadata", 4, "<3 x float>", shown(value("a", "float3", "position"), "float3")),
     "misnamed-type": ("metadata", 4, "contradicts", shown(varying("a", "int4", type="<4 x float>"), "float4")),
+    "buffer-array": ("argument", 4, "array", edit(GOOD, "i32 3, i32 1", "i32 3, i32 2")),
     "texture-type": ("argument", 4, "texture4d", kernel(texture("a", "texture4d<float, read>"))),
     "other-stage": ("argument", 4, "kernel", kernel(value("a", "uint", "vertex_id"))),
     "shared-in-vertex": ("argument", 4, "threadgroup", vertex([buffer("a", "uint", 0, 4, 3)], [])),
@@ -144,7 +153,9 @@ def refused(airlift, tmp_path_factory):
         (folder / f"{name}.ll").write_text(text)
     result = airlift(folder, "-o", folder / "out", "--report", "-", "-j", 1, expect=3)
     assert not list(folder.glob("out/*/f.*"))
-    return {row["input"].rsplit("/")[-1][:-3]: row for row in json.loads(result.stdout)["functions"]}
+    return {
+        row["input"].rsplit("/")[-1][:-3]: row for row in json.loads(result.stdout)["functions"]
+    }
 
 
 @pytest.mark.parametrize("name", REFUSALS)
@@ -160,6 +171,12 @@ def test_a_broken_entry_leaves_its_neighbour_alone(airlift, tmp_path):
     (tmp_path / "two.ll").write_text(text + "!9 = !{ptr @g, !{}, !{null}}")
     assert "[metadata]" in airlift(tmp_path / "two.ll", "-o", tmp_path / "out", expect=4).stderr
     assert [path.name for path in tmp_path.glob("out/*/*.bin")] == ["f.bin"]
+
+
+def test_a_member_may_name_a_colour_target(airlift, tmp_path):
+    members = '!{i32 0, i32 4, i32 0, !"float", !"red", !"air.render_target", i32 0}'
+    description = compiled(airlift, tmp_path, kernel(buffer("a", "S", 0, 4, members=members)))
+    assert [each["name"] for each in description["buffers"][0]["members"]] == ["red"]
 
 
 def test_text_as_windows_saves_it(airlift, tmp_path):

@@ -1,5 +1,8 @@
 """The description says what a driver must know, in the form of its schema."""
 
+# Its tables have one case on each line.
+# ruff: noqa: E501
+
 import json
 import re
 

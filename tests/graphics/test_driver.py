@@ -152,7 +152,11 @@ def test_ggml_softmax(airlift, abi, corpus, tmp_path):
     addresses = {each["name"]: each["index"] for each in kernel["buffers"] if each["address"]}
     assert addresses == {"src0": 1, "src1": 2, "src2": 3, "dst": 4}
     assert [each["index"] for each in kernel["threadgroup_buffers"] if each["used"]] == [0]
-    assert kernel["kernel"] == {"max_threads": 1024, "threadgroup_bytes": 0, "linear_dispatch": True}
+    assert kernel["kernel"] == {
+        "max_threads": 1024,
+        "threadgroup_bytes": 0,
+        "linear_dispatch": True,
+    }
     assert kernel["program"]["wave_lanes"] == 64
     assert {each["kind"] for each in kernel["program"]["inputs"]} == {"group_id", "local_id"}
 

@@ -42,9 +42,14 @@ def saved(folder, name, data):
 def picture(airlift, folder, attributes, *options, size=SIZE, **state):
     """Draws v.json and f.json over the target. `attributes` are (format, values)."""
     state = {"targets": [{"format": "rgba32float"}], "primitive": "triangle_strip", **state}
-    state |= {"width": size, "height": size, "vertex_count": len(attributes and attributes[0][1]) or 4}
+    state |= {
+        "width": size,
+        "height": size,
+        "vertex_count": len(attributes and attributes[0][1]) or 4,
+    }
     state["attributes"] = [
-        {"index": i, "format": format, "values": values} for i, (format, values) in enumerate(attributes)
+        {"index": i, "format": format, "values": values}
+        for i, (format, values) in enumerate(attributes)
     ]
     draw = saved(folder, "draw.json", json.dumps(state).encode())
     airlift("run", folder / "v.json", folder / "f.json", "--draw", draw, "-o", folder, *options)
@@ -63,7 +68,11 @@ def passing(name, metal):
 @pytest.mark.parametrize("chip", ["a730", "a750"])
 def test_varyings_link_by_identity(airlift, tmp_path, chip):
     """In another order, with one that nothing reads, and a half among them."""
-    inputs = [attribute("uv", "float2", 1), attribute("spare", "float4", 2), attribute("h", "half", 3)]
+    inputs = [
+        attribute("uv", "float2", 1),
+        attribute("spare", "float4", 2),
+        attribute("h", "half", 3),
+    ]
     outputs = [varying_out("spare", "float4"), varying_out("h", "half"), POSITION]
     first = module("vertex", [PLACE, *inputs], [*outputs, varying_out("uv", "float2")])
     body = """%u = extractelement <2 x float> %uv, i32 0
@@ -72,10 +81,17 @@ def test_varyings_link_by_identity(airlift, tmp_path, chip):
     second = module("fragment", [varying("uv", "float2"), varying("h", "half")], [color("r")], body)
     pair(airlift, tmp_path, first, second, "--chip", chip)
 
-    attributes = [("float4", QUAD), ("float2", CORNERS), ("float4", [[9] * 4] * 4), ("float", [0, 1 / 3] * 2)]
+    attributes = [
+        ("float4", QUAD),
+        ("float2", CORNERS),
+        ("float4", [[9] * 4] * 4),
+        ("float", [0, 1 / 3] * 2),
+    ]
     u, v = centres()
     half = (u * np.float16(1 / 3).item()).astype(np.float16)
-    assert np.array_equal(picture(airlift, tmp_path, attributes), np.dstack([v, half, u, u * 0 + 1]))
+    assert np.array_equal(
+        picture(airlift, tmp_path, attributes), np.dstack([v, half, u, u * 0 + 1])
+    )
 
 
 def test_each_stage_has_its_own_bindings(airlift, tmp_path):
@@ -85,7 +101,12 @@ def test_each_stage_has_its_own_bindings(airlift, tmp_path):
     body += "\n%scale = load <4 x float>, p2 %c\n%own = fmul <4 x float> %r, %scale\n"
     first = vertex(arguments, [varying_out("own", "float4", "a")], body)
     body += "%sum = fadd <4 x float> %own, %a"
-    pair(airlift, tmp_path, first, module("fragment", [varying("a", "float4"), *arguments], [color("sum")], body))
+    pair(
+        airlift,
+        tmp_path,
+        first,
+        module("fragment", [varying("a", "float4"), *arguments], [color("sum")], body),
+    )
 
     options = ["--sampler", "0=nearest"]
     for stage, number in (("vertex", 3), ("fragment", 50)):
@@ -98,7 +119,12 @@ def test_each_stage_has_its_own_bindings(airlift, tmp_path):
 @pytest.mark.parametrize("mode", ["perspective", "no_perspective"])
 def test_interpolation(airlift, tmp_path, mode):
     """The right edge is three times as far away as the left."""
-    pair(airlift, tmp_path, passing("a", "float4"), shown(varying("a", "float4", "center", mode), "float4"))
+    pair(
+        airlift,
+        tmp_path,
+        passing("a", "float4"),
+        shown(varying("a", "float4", "center", mode), "float4"),
+    )
     far = [[each * (1 + 2 * u) for each in corner] for corner, (u, _) in zip(QUAD, CORNERS)]
     u, _ = centres()
     expected = u if mode == "no_perspective" else (u / 3) / (1 - u + u / 3)
@@ -138,7 +164,9 @@ def test_ids_declared_as_16_bits(airlift, tmp_path):
 
     state = {"vertex_count": 4, "base_vertex": 0x10010, "base_instance": 0x20007}
     draw = saved(tmp_path, "draw.json", json.dumps(state).encode())
-    airlift("run", tmp_path / "f.json", "--draw", draw, "--buffer", "0=zeros,size=32", "-o", tmp_path)
+    airlift(
+        "run", tmp_path / "f.json", "--draw", draw, "--buffer", "0=zeros,size=32", "-o", tmp_path
+    )
     ids = np.fromfile(tmp_path / "buffer0.bin", np.uint16).reshape(4, 4)
     assert ids.tolist() == [[16 + i, 7, 16, 7] for i in range(4)]
 
@@ -150,12 +178,34 @@ def test_discard_keeps_derivatives(airlift, tmp_path):
     assert (drawn[:, 1::2] == 0).all()
 
 
-@pytest.mark.parametrize(("case", "type"), [("discard-then-count", np.uint32), ("float-atomic", np.float32)])
+@pytest.mark.parametrize(
+    ("case", "type"), [("discard-then-count", np.uint32), ("float-atomic", np.float32)]
+)
 def test_helpers_and_discarded_fragments_write_nothing(airlift, tmp_path, case, type):
     pair(airlift, tmp_path, passing("coord", "float2"), CASES[f"fragment-{case}"])
-    options = ["--buffer", "0=zeros,size=4", "--texture", "0=zeros,size=1x1", "--sampler", "0=linear"]
-    picture(airlift, tmp_path, [("float4", QUAD), ("float2", CORNERS)], *options, "--step-limit", 100000)
+    options = [
+        "--buffer",
+        "0=zeros,size=4",
+        "--texture",
+        "0=zeros,size=1x1",
+        "--sampler",
+        "0=linear",
+    ]
+    picture(
+        airlift, tmp_path, [("float4", QUAD), ("float2", CORNERS)], *options, "--step-limit", 100000
+    )
     assert np.fromfile(tmp_path / "buffer0.bin", type)[0] == SIZE * SIZE / 2
+
+
+def test_a_discarded_fragment_is_a_helper(airlift, tmp_path):
+    """Each kept fragment sees its neighbour's flag through a derivative."""
+    body = """%helper = call i1 @air.simd_is_helper_thread()
+              %flag = uitofp i1 %helper to float
+              %slope = call float @air.dfdx.f32(float %flag)\n"""
+    text = stage_cases.discarding(body + vector("r", "float", "%flag", "%slope", 0.0, 1.0))
+    pair(airlift, tmp_path, passing("coord", "float2"), text)
+    drawn = picture(airlift, tmp_path, [("float4", QUAD), ("float2", CORNERS)])
+    assert (drawn[:, 0::2] == [0, 1, 0, 1]).all()
 
 
 def test_derivatives_of_halves(airlift, tmp_path):
@@ -190,9 +240,9 @@ def test_set_and_dynamic_constants_agree(airlift, tmp_path, first):
         assert (picture(airlift, tmp_path, [("float4", QUAD)], *running) == 2 - first).all()
 
 
-def dispatch(airlift, folder, text, *options):
+def dispatch(airlift, folder, text, *options, compiling=()):
     """Sixteen threads, whose results are 16 bytes apart."""
-    compiled(airlift, folder, text)
+    compiled(airlift, folder, text, *compiling)
     grid = ["--groups", 1, "--threadgroup", 16, "--buffer", "0=zeros,size=256"]
     airlift("run", folder / "f.json", *grid, "-o", folder, *options)
     return (folder / "buffer0.bin").read_bytes()
@@ -202,14 +252,18 @@ COMPARE_FUNCTIONS = [operator.lt, operator.le, operator.gt, operator.ge, operato
 COMPARE_FUNCTIONS += [lambda a, b: True, lambda a, b: False]
 
 
-@pytest.mark.parametrize(("number", "passes"), list(enumerate(COMPARE_FUNCTIONS, 1)), ids=range(1, 9))
+@pytest.mark.parametrize(
+    ("number", "passes"), list(enumerate(COMPARE_FUNCTIONS, 1)), ids=range(1, 9)
+)
 def test_compare_function(airlift, tmp_path, number, passes):
     """The four references lie below, at and above the one texel."""
     state = sampler_state(sampler_word(compare=number))
     text = lookup(DEPTH[0], "sample_compare", ("true", "0.0"), state=state)
     references = [0.34375 * y - 0.390625 for y in range(4)]
     texel = saved(tmp_path, "texel", np.float32([references[2]]))
-    result = dispatch(airlift, tmp_path, text, "--texture", f"3={texel},format=depth32float,size=1x1")
+    result = dispatch(
+        airlift, tmp_path, text, "--texture", f"3={texel},format=depth32float,size=1x1"
+    )
     assert np.frombuffer(result, np.float32)[::16].tolist() == [
         passes(reference, references[2]) for reference in references
     ]
@@ -234,6 +288,22 @@ def test_an_absent_texture_is_null(airlift, tmp_path):
         assert list(dispatch(airlift, tmp_path, text, *options)[0:32:16]) == expected
 
 
+def test_a_constant_gives_the_index_and_the_count(airlift, tmp_path):
+    """With c0 = 2, the array is textures 2 and 3."""
+    body = """%at.t = getelementptr p1, ptr %t, i32 1
+              %second = load p1, ptr %at.t
+              %r = call i32 @air.get_width_texture_2d(p1 %second, i32 0)"""
+    computed = '!"air.location_index", p2 @present0, p2 @present0'
+    array = value("t", "array_ref<texture2d<float, read>>", "texture", computed, type="ptr")
+    text = texture_cases.kernel([array.when(0)], body, "uint").replace('!"bool"', '!"uchar"')
+
+    (tmp_path / "unset.ll").write_text(text)
+    assert "c0" in airlift(tmp_path / "unset.ll", "-o", tmp_path / "out", expect=4).stderr
+
+    textures = [word for i in (2, 3) for word in ("--texture", f"{i}=zeros,size={i + 10}x1")]
+    assert dispatch(airlift, tmp_path, text, *textures, compiling=["--constant", "c0=2"])[0] == 13
+
+
 def real_pair(airlift, folder, library, *names):
     for name, file in zip(names, "vf"):
         airlift(library, "--function", name, "-o", folder / f"{file}.bin")
@@ -252,7 +322,11 @@ def test_sdl_copies_a_tinted_texture(airlift, corpus, tmp_path):
     tint = [1, 0.5, 0.75, 1]
     drawn = picture(
         *[airlift, tmp_path],
-        [("float2", (32 * np.array(CORNERS)).tolist()), ("float4", [tint] * 4), ("float2", CORNERS)],
+        [
+            ("float2", (32 * np.array(CORNERS)).tolist()),
+            ("float4", [tint] * 4),
+            ("float2", CORNERS),
+        ],
         *["--buffer", f"vertex:2={saved(tmp_path, 'projection', projection)}"],
         *["--buffer", f"vertex:3={saved(tmp_path, 'transform', transform)}"],
         *["--buffer", f"fragment:0={saved(tmp_path, 'constants', rgb_texture_in_srgb)}"],

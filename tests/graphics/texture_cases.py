@@ -178,7 +178,13 @@ def read(shape, texel="float", lod="0", integer="i32", version=(2, 6), access="r
 def write(shape, texel="float", lod="0", integer="i32"):
     body, where = place(shape, integer)
     type = ir(texel + "4")
-    operands = ["p1 %t", *where, f"{type} %data", *[f"{integer} {lod}"] * (shape != BUFFER), "i32 2"]
+    operands = [
+        "p1 %t",
+        *where,
+        f"{type} %data",
+        *[f"{integer} {lod}"] * (shape != BUFFER),
+        "i32 2",
+    ]
     body += f"""
         %odd = and {integer} %x.n, 1
         %from = getelementptr {type}, p1 %in, i32 %id
@@ -297,6 +303,15 @@ def arrays():
     return kernel(arguments + [sampler("samplers", 1, 2, "ptr")], body + COORD + SAMPLE, "float4")
 
 
+def array_by_value():
+    body = """%a = extractvalue {[2 x p1]} %textures, 0, 0
+              %b = extractvalue {[2 x p1]} %textures, 0, 1
+              %odd = trunc i32 %id to i1
+              %t = select i1 %odd, p1 %a, p1 %b\n"""
+    arguments = [texture("textures", f"array<{TEXTURE}, 2>", 4, 2, "{[2 x p1]}"), sampler("s")]
+    return kernel(arguments, body + COORD + SAMPLE, "float4")
+
+
 def chosen():
     body = "%odd = trunc i32 %id to i1\n%t = select i1 %odd, p1 %a, p1 %b\n"
     arguments = [texture("a", TEXTURE, 0), texture("b", TEXTURE, 100), sampler("s")]
@@ -408,6 +423,7 @@ def cases():
     yield "update", update((2, 1))
     yield "update-air-1", update((1, 11))
     yield "arrays", arrays()
+    yield "array-by-value", array_by_value()
     yield "chosen", chosen()
     yield "argument-buffer", argument_buffer()
     yield "exclusive", exclusive()
