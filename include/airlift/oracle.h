@@ -122,13 +122,17 @@ enum oracle_fault {
 /* Completes "the original ...". */
 const char *oracle_fault_text(enum oracle_fault fault);
 
+/* Where a value was cut from a word: (word & mask) >> shift. The mask is 0 if nowhere. */
+struct bit_field {
+   uint32_t mask;
+   int shift;
+};
+
 /* Two values that a condition compared. */
 struct oracle_hint {
    double value[2];
    sources_t sources[2];
-   /* If value[0] is (source & field) >> shift. Else the field is 0. */
-   uint64_t field;
-   unsigned shift;
+   struct bit_field field; /* of the first, or of something that went into it */
 };
 
 #define ORACLE_MAX_HINTS 3

@@ -17,12 +17,43 @@ emit_copy(struct decoder *d, LLVMValueRef instruction, const struct operand *to,
 {
    unsigned count = MIN2(to->layout->count, from->layout->count);
    struct copy *copies = ralloc_array(d->oracle, struct copy, count);
-   for (unsigned i = 0; i < count; i++)
+   for (unsigned i = 0; i < count; i++) {
       copies[i] = (struct copy){to->regs[i], from->regs[i]};
+      *field_of(d, to->regs[i]) = *field_of(d, from->regs[i]);
+   }
 
    struct op *op = emit(d, instruction, run_copy);
    op->data = copies;
    op->immediate = count;
+}
+
+/* It only guides the search for cases, so a guess will do. */
+static struct bit_field
+field_after(const struct decoder *d, const struct op *op)
+{
+   uint32_t second = op->in[op->in_count > 1];
+   struct cell operand =
+      util_dynarray_element(&d->oracle->regs, struct reg, second)->common;
+   struct bit_field field = *field_of(d, op->in[0]);
+   LLVMOpcode opcode = LLVMGetInstructionOpcode(op->instruction);
+   uint64_t kept = UINT64_MAX;
+
+   if (operand.unknown)
+      return field.mask ? field : *field_of(d, second);
+   if (opcode == LLVMAnd)
+      kept = operand.bits;
+   else if (opcode == LLVMLShr || opcode == LLVMAShr)
+      field.shift += (int)(operand.bits % 64);
+   else if (opcode == LLVMShl && field.mask)
+      field.shift -= (int)(operand.bits % 64);
+   else
+      return field;
+
+   if (abs(field.shift) >= 32)
+      return (struct bit_field){0};
+   field.mask = (field.mask ?: UINT32_MAX) &
+                (field.shift < 0 ? kept >> -field.shift : kept << field.shift);
+   return field;
 }
 
 /* Emits `model` on the registers `in`, and returns its result. Lane functions may look
@@ -40,18 +71,9 @@ emit_lanes(struct decoder *d, const struct op *model, lane_function *lane,
    op->in_count = count;
    op->mask = BITFIELD64_MASK(op->type.bits);
    op->out = new_reg(d, undefined(op->type.bits));
-   *util_dynarray_element(&d->producers, uint32_t, op->out) =
-      util_dynarray_num_elements(&d->oracle->ops, struct op);
+   if (count)
+      *field_of(d, op->out) = field_after(d, op);
    return op->out;
-}
-
-const struct op *
-producer_of(const struct decoder *d, uint32_t reg)
-{
-   uint32_t number = *util_dynarray_element(&d->producers, uint32_t, reg);
-   const struct op *op =
-      number ? util_dynarray_element(&d->oracle->ops, struct op, number - 1) : NULL;
-   return op && op->in_count ? op : NULL;
 }
 
 static void

@@ -12,8 +12,8 @@ struct decoder {
    unsigned flags; /* of every operation */
 
    struct hash_table *layouts, *operands, *functions, *block_numbers;
-   struct util_dynarray pending;   /* struct function *, in the order first called */
-   struct util_dynarray producers; /* for each register, 1 + the index of its operation */
+   struct util_dynarray pending; /* struct function *, in the order first called */
+   struct util_dynarray fields;  /* struct bit_field, for each register */
    struct function *function;
    unsigned block;
 };
@@ -45,8 +45,11 @@ void emit_copy(struct decoder *d, LLVMValueRef instruction, const struct operand
                const struct operand *from);
 void decode_instruction(struct decoder *d, LLVMValueRef instruction);
 
-/* The lane operation that writes a register, or NULL. */
-const struct op *producer_of(const struct decoder *d, uint32_t reg);
+static inline struct bit_field *
+field_of(const struct decoder *d, uint32_t reg)
+{
+   return util_dynarray_element(&d->fields, struct bit_field, reg);
+}
 
 /* flow.c */
 

@@ -18,42 +18,15 @@ function_of(struct decoder *d, LLVMValueRef llvm)
    return function;
 }
 
-/* Follows a value back through masks and shifts, to the bits that it was cut from. */
-static void
-find_field(const struct decoder *d, struct probe *probe)
-{
-   const struct oracle *o = d->oracle;
-   uint64_t field = UINT64_MAX;
-
-   for (const struct op *op = producer_of(d, probe->regs[0]); op;
-        op = producer_of(d, op->in[0])) {
-      uint32_t second = op->in_count > 1 ? op->in[1] : ZERO_REG;
-      struct cell operand = util_dynarray_element(&o->regs, struct reg, second)->common;
-      LLVMOpcode opcode = LLVMGetInstructionOpcode(op->instruction);
-
-      if (operand.unknown) {
-         break;
-      } else if (opcode == LLVMLShr || opcode == LLVMAShr) {
-         field = (field & op->mask >> operand.bits % 64) << operand.bits % 64;
-         probe->shift += operand.bits;
-      } else if (opcode == LLVMAnd) {
-         field &= operand.bits;
-      } else if (op->lane != integer_resize) {
-         break;
-      }
-      field &= op->mask;
-   }
-   probe->field = (uint32_t)field == UINT32_MAX || probe->shift >= 32 ? 0 : field;
-}
-
 static void
 add_probe(struct decoder *d, struct choice *choice, LLVMValueRef left, uint32_t right)
 {
    const struct operand *operand = operand_of(d, left);
    if (choice->probe_count < ORACLE_MAX_HINTS) {
-      struct probe *probe = &choice->probes[choice->probe_count++];
-      *probe = (struct probe){{operand->regs[0], right}, operand->layout->leaves[0]};
-      find_field(d, probe);
+      choice->probes[choice->probe_count++] =
+         (struct probe){{operand->regs[0], right},
+                        operand->layout->leaves[0],
+                        *field_of(d, operand->regs[0])};
    }
 }
 
@@ -293,7 +266,7 @@ oracle_load(struct job *job, const struct air_module *module,
    };
    struct util_dynarray *arrays[] = {
       &o->ops,      &o->blocks,       &o->regs,         &o->regions, &o->textures,
-      &o->samplers, &o->pages.blocks, &o->lanes.blocks, &d.pending,  &d.producers,
+      &o->samplers, &o->pages.blocks, &o->lanes.blocks, &d.pending,  &d.fields,
    };
    for (unsigned i = 0; i < ARRAY_SIZE(arrays); i++)
       util_dynarray_init(arrays[i], o);

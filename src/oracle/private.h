@@ -121,8 +121,7 @@ struct copy {
 struct probe {
    uint32_t regs[2];
    struct leaf type;
-   uint64_t field;
-   unsigned shift;
+   struct bit_field field;
 };
 
 struct choice {

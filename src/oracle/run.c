@@ -249,7 +249,6 @@ note_outcome(struct warp *w, const struct choice *choice, bool taken, bool is_br
       const struct probe *probe = &choice->probes[i];
       struct oracle_hint *hint = &outcome->hints[i];
       hint->field = probe->field;
-      hint->shift = probe->shift;
       for (unsigned side = 0; side < 2; side++) {
          const struct reg *reg = &w->regs[probe->regs[side]];
          uint64_t bits = reg_cell(reg, first_lane(w))->bits;

@@ -83,7 +83,7 @@ new_reg(struct decoder *d, struct cell initial)
 {
    struct reg reg = {.common = initial, .sharing = ALL_LANES};
    util_dynarray_append(&d->oracle->regs, reg);
-   util_dynarray_append(&d->producers, 0u);
+   util_dynarray_append(&d->fields, (struct bit_field){0});
    return util_dynarray_num_elements(&d->oracle->regs, struct reg) - 1;
 }
 

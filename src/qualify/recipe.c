@@ -7,6 +7,9 @@
 
 #define SOURCE_BITS 63
 
+/* In place of a usual value: words of bit fields, each of them small. */
+#define PACKED UINT32_MAX
+
 static sources_t
 source_of(unsigned index)
 {
@@ -16,7 +19,7 @@ source_of(unsigned index)
 void
 recipe_begin(struct recipe *recipe, unsigned n, uint64_t *random)
 {
-   static const unsigned usual[] = {0, 32, 4, 0, 64, 1, 0, 16, 256, 2, 0, 128, 8};
+   static const unsigned usual[] = {0, 32, 4, 0, 64, 1, PACKED, 16, 256, 2, 0, 128, 8};
    recipe->seed = random_next(random);
    recipe->usual = usual[n % ARRAY_SIZE(usual)];
    recipe->float_style = n % FLOAT_STYLES;
@@ -60,7 +63,9 @@ recipe_knob(struct recipe *recipe, uint64_t key, enum knob_kind kind, unsigned r
    uint64_t random = mix(recipe->seed, key);
    struct knob knob = {key, first, kind, range};
    if (kind == KNOB_INTEGER && recipe->usual && first < 0)
-      knob.value = recipe->usual;
+      knob.value = recipe->usual == PACKED
+                      ? (uint32_t)(random_next(&random) & random_next(&random))
+                      : recipe->usual;
    else if (kind == KNOB_FLOATS && random_below(&random, 8))
       knob.value = recipe->float_style;
    else if (first < 0)
@@ -209,18 +214,17 @@ recipe_repair(struct recipe *recipe, enum oracle_fault fault, sources_t sources,
 static double
 with_field(const struct knob *knob, const struct oracle_hint *hint, uint64_t *random)
 {
-   uint32_t bits = (int64_t)knob->value, field = hint->field;
+   uint32_t bits = (int64_t)knob->value, mask = hint->field.mask;
    uint32_t have = (int64_t)fmod(hint->value[0], 0x1p32),
             want = (int64_t)fmod(hint->value[1], 0x1p32);
-   if (!field)
+   if (!mask)
       return bits ^ ((have ^ want) ?: 1) << random_below(random, 28);
 
-   uint32_t placed =
-      (want + (random_below(random, 4) ? 0 : (int)random_of(random, -1, 1)))
-      << hint->shift;
-   if (!((placed ^ bits) & field))
-      placed = field & (field - 1) ? random_next(random) : ~bits;
-   return (bits & ~field) | (placed & field);
+   int shift = hint->field.shift;
+   uint32_t placed = shift < 0 ? want >> -shift : want << shift;
+   if (!((placed ^ bits) & mask) || random_below(random, 3) == 0)
+      placed = mask & (mask - 1) ? random_next(random) : ~bits;
+   return (bits & ~mask) | (placed & mask);
 }
 
 void
@@ -239,7 +243,7 @@ recipe_steer(struct recipe *recipe, const struct oracle_hint *hint, uint64_t *ra
    double have = hint->value[side], want = hint->value[!side], old = knob->value;
    bool is_guess = !hint->sources[1] && have != old && random_below(random, 4) == 0;
    if (side == 0 && knob->kind == KNOB_INTEGER && isfinite(have + want) &&
-       (hint->field ? random_below(random, 8) : is_guess)) {
+       (hint->field.mask ? random_below(random, 4) : is_guess)) {
       knob->value = with_field(knob, hint, random);
       return;
    }
