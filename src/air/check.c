@@ -145,9 +145,6 @@ check_variable(struct job *job, const struct air_entry *entry,
    fail_if(v->blend_source > 1 || (v->blend_source && (v->index || !is_output)), job,
            FAIL_METADATA, "%s has a blend source that only colour output 0 may have",
            label(job, v));
-   fail_if(strcmp(v->depth_qualifier, "any") && strcmp(v->depth_qualifier, "greater") &&
-              strcmp(v->depth_qualifier, "less"),
-           job, FAIL_METADATA, "unknown depth qualifier `%s`", v->depth_qualifier);
 
    air_check_location(job, v, v->index, v->count_global ? 1 : v->count);
 }

@@ -45,7 +45,7 @@ without_air(const char *name)
 }
 
 static void read_variable(struct reader *r, struct node *node, struct air_variable *v);
-static struct air_member *read_members(struct reader *r, struct node *node,
+static struct air_member *read_members(struct reader *r, struct node *parent,
                                        unsigned *count);
 
 /* Adreno orders the accesses of overlapping fragments to colour targets alone. */
@@ -131,12 +131,12 @@ read_location(struct node *node, LLVMValueRef *global, const char *what)
 enum operand {
    IGNORED,
    FLAG,
-   CHOICE, /* the key itself is the value */
+   CHOICE, /* the key stands for a value */
+   WORD,   /* the key itself is the value */
    NUMBER,
    TEXT,
    LOCATION,
    MEMBERS,
-   DEPTH_QUALIFIER,
    RASTER_ORDER,
 };
 
@@ -171,7 +171,10 @@ static const struct key {
    {"air.invariant", FLAG, FIELD(invariant)},
    {"air.post_depth_coverage", FLAG, FIELD(post_depth_coverage)},
    {"air.clip_distance_array_size", NUMBER, FIELD(count)},
-   {"air.depth_qualifier", DEPTH_QUALIFIER},
+   {"air.depth_qualifier", IGNORED},
+   {"air.any", WORD, FIELD(depth_qualifier)},
+   {"air.greater", WORD, FIELD(depth_qualifier)},
+   {"air.less", WORD, FIELD(depth_qualifier)},
    {"air.raster_order_group", RASTER_ORDER},
    /* Only promises that every amplified vertex gets the same value. */
    {"air.shared", IGNORED},
@@ -217,8 +220,8 @@ read_operand(struct reader *r, struct node *node, const struct key *key,
    case MEMBERS:
       v->members = read_members(r, node, &v->member_count);
       break;
-   case DEPTH_QUALIFIER:
-      v->depth_qualifier = without_air(node_string(node, key->name));
+   case WORD:
+      *(const char **)field = without_air(key->name);
       break;
    case RASTER_ORDER:
       node_integer(node, key->name);

@@ -35,7 +35,8 @@ VALUES = [
 @pytest.mark.parametrize(("metal", "text", "expected"), VALUES)
 def test_value(airlift, tmp_path, metal, text, expected):
     stored = "i8" if metal == "bool" else ir(metal)
-    top = f"""@c.MTL_FC_INIT_7 = internal addrspace(2) externally_initialized constant {stored} undef
+    top = f"""@c.MTL_FC_INIT_7 = internal addrspace(2) externally_initialized
+                constant {stored} undef
               !air.function_constants = !{{!9}}
               !9 = !{{p2 @c.MTL_FC_INIT_7, !"{metal}", !"c", i32 7, i1 true}}"""
     (tmp_path / "f.ll").write_text(module("kernel", [], [], top=top))
