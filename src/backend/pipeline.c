@@ -173,8 +173,14 @@ backend_lower_shader(struct backend *backend)
    lower_integers(backend, nir);
    PASS(nir_opt_combine_barriers, NULL, NULL);
    optimise(backend, nir);
-   if (PASS(airlift_nir_choose_branches))
+   bool progress = PASS(airlift_nir_choose_branches);
+
+   /* Groups uniform terms for the preamble. Kernels gain too little for the time. */
+   if (nir->info.stage != MESA_SHADER_COMPUTE)
+      progress |= PASS(nir_opt_reassociate, nir_reassociate_scalar_math);
+   if (progress)
       optimise(backend, nir);
+
    graphics_lower(backend->job, backend->shader);
 
    if (PASS(nir_opt_load_store_vectorize,
@@ -225,6 +231,10 @@ select_instructions(const struct backend *backend, struct ir3_shader_variant *va
       clean_up(backend, nir);
    }
 
+   /* Else a register is left unwritten on the paths where its value does not matter,
+    * and no check of the binary could tell that from a fault.
+    */
+   PASS(nir_lower_undef_to_zero);
    PASS(nir_opt_sink, nir_move_const_undef);
    PASS(ir3_nir_opt_branch_and_or_not);
    PASS(ir3_nir_opt_triops_bitwise);
@@ -262,5 +272,6 @@ backend_lower_variant(struct ir3_shader_variant *variant, void *data)
    PASS(nir_lower_alu_to_scalar, NULL, NULL);
    optimise(backend, nir);
    select_instructions(backend, variant, nir);
+   backend_check_lowered(backend, nir);
    return nir;
 }

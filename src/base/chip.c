@@ -56,8 +56,10 @@ chip_find(const char *name_or_id, struct chip *chip)
    uint64_t id = strtoull(name_or_id, &end, 16);
    bool is_id = strncasecmp(name_or_id, "0x", 2) == 0 && *end == '\0';
 
+   /* An entry with a gpu_id is there for old kernels, and has a made-up chip id. */
    for (unsigned i = 0; chip_at(i, chip); i++) {
-      if (is_id ? chip->id.chip_id == id : strcasecmp(chip->name, name_or_id) == 0)
+      if (is_id ? chip->id.chip_id == id
+                : !chip->id.gpu_id && strcasecmp(chip->name, name_or_id) == 0)
          return true;
    }
    return false;

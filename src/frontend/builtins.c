@@ -90,13 +90,25 @@ grid_position(struct frontend *fe, unsigned axis)
    return nir_iadd(b, position, nir_imul(b, first_group(fe, axis), size));
 }
 
+/* Made once, since every SIMD operation wants it. */
 static nir_def *
 thread_index(struct frontend *fe, unsigned axis)
 {
+   if (fe->state->thread_index)
+      return fe->state->thread_index;
+
    nir_builder *b = &fe->b;
+   nir_cursor cursor = b->cursor;
+   b->cursor = fe->state->constants;
+
    nir_def *row =
       scale_and_add(b, local_position(fe, 2), group_size(fe, 1), local_position(fe, 1));
-   return scale_and_add(b, row, group_size(fe, 0), local_position(fe, 0));
+   fe->state->thread_index =
+      scale_and_add(b, row, group_size(fe, 0), local_position(fe, 0));
+
+   fe->state->constants = b->cursor;
+   b->cursor = cursor;
+   return fe->state->thread_index;
 }
 
 static nir_def *

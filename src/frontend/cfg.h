@@ -24,22 +24,23 @@ struct node {
     */
    struct node *children, *after_loop, *sibling;
 
-   /* Set if a guard tests whether a thread is on its way here. Such nodes are listed
-    * by their loop, which clears the flags in each iteration.
-    */
-   bool has_flag;
-   struct node *flagged, *next_flagged;
+   struct node *members, *next_member; /* of a header: the nodes whose `loop` it is */
+   bool has_flag; /* a guard tests whether a thread is on its way here */
 
    /* control_flow.c: registers. */
    nir_def *flag;
-   struct value **phis;
+   struct value **phis; /* ends with NULL */
 };
+
+#define foreach_llvm_phi(phi, node)                                                     \
+   for (LLVMValueRef phi = LLVMGetFirstInstruction((node)->block); LLVMIsAPHINode(phi); \
+        (phi) = LLVMGetNextInstruction(phi))
 
 struct cfg {
    struct node **nodes; /* by `order` */
    unsigned count;
    struct node exit;
-   struct node *flagged; /* outside all loops */
+   struct node *members; /* outside all loops */
 };
 
 /* NULL if the graph is irreducible. */
@@ -50,7 +51,7 @@ struct step {
       STEP_BLOCK,  /* the code of `node` */
       STEP_BRANCH, /* `body` if `node` goes to one of `targets`, else `other` */
       STEP_EDGE,   /* from `node` to `target`: sets its phis and its flag */
-      STEP_LOOP,   /* repeats `body`, whose header is `node` */
+      STEP_LOOP,   /* repeats `body`, whose header is `node`; leads to `targets` */
       STEP_GUARD,  /* `body` if the flag of one of `targets` is set */
       STEP_BREAK,
    } kind;

@@ -38,10 +38,6 @@ load_registers(struct frontend *fe, const struct value *registers)
    return value;
 }
 
-#define foreach_llvm_phi(phi, node)                                                     \
-   for (LLVMValueRef phi = LLVMGetFirstInstruction((node)->block); LLVMIsAPHINode(phi); \
-        (phi) = LLVMGetNextInstruction(phi))
-
 static void
 declare_node(struct frontend *fe, struct node *node)
 {
@@ -51,11 +47,11 @@ declare_node(struct frontend *fe, struct node *node)
       return;
 
    unsigned count = 0;
-   foreach_llvm_phi(phi, node) count++;
+   foreach_llvm_phi (phi, node)
+      count++;
 
-   struct value **registers = node->phis = fe_array(fe, struct value *, count);
-   foreach_llvm_phi(phi, node)
-   {
+   struct value **registers = node->phis = fe_array(fe, struct value *, count + 1);
+   foreach_llvm_phi (phi, node) {
       fe->instruction = phi;
       *registers++ = declare_registers(fe, LLVMTypeOf(phi), fe_origin(fe, phi));
    }
@@ -96,8 +92,7 @@ emit_edge(struct emitter *emitter, const struct node *from, const struct node *t
    /* The phis of a block nearly always list its predecessors in one order. */
    struct value **registers = to->phis;
    unsigned index = 0;
-   foreach_llvm_phi(phi, to)
-   {
+   foreach_llvm_phi (phi, to) {
       while (LLVMGetIncomingBlock(phi, index) != from->block)
          index = (index + 1) % LLVMCountIncoming(phi);
 
@@ -146,10 +141,38 @@ guard_condition(nir_builder *b, const struct step *step)
 }
 
 static void
-clear_flags(nir_builder *b, const struct node *flagged)
+clear_flag(nir_builder *b, const struct node *node)
 {
-   for (; flagged; flagged = flagged->next_flagged)
-      nir_store_reg(b, nir_imm_false(b), flagged->flag);
+   if (node->flag)
+      nir_store_reg(b, nir_imm_false(b), node->flag);
+}
+
+/* No thread is on its way to `node` yet. NIR cannot see that through a guard, and would
+ * keep the phis' last values alive around the loop.
+ */
+static void
+reset(nir_builder *b, const struct node *node)
+{
+   clear_flag(b, node);
+   for (struct value **registers = node->phis; registers && *registers; registers++) {
+      for (unsigned i = 0; i < (*registers)->count; i++) {
+         nir_def *reg = (*registers)->lane[i];
+         nir_store_reg(b, nir_undef(b, 1, nir_intrinsic_bit_size(nir_reg_get_decl(reg))),
+                       reg);
+      }
+   }
+}
+
+static void
+begin_iteration(nir_builder *b, const struct step *loop)
+{
+   /* Inside its loop, a header's flag means "to the next iteration". */
+   clear_flag(b, loop->node);
+
+   for (const struct node *node = loop->node->members; node; node = node->next_member)
+      reset(b, node);
+   for (unsigned i = 0; i < loop->target_count; i++)
+      reset(b, loop->targets[i]);
 }
 
 static void
@@ -179,11 +202,7 @@ emit_steps(struct emitter *emitter, const struct step *step)
       }
       case STEP_LOOP: {
          nir_loop *loop = nir_push_loop(b);
-         clear_flags(b, step->node->flagged);
-
-         /* Inside its loop, a header's flag means "to the next iteration". */
-         if (step->node->flag)
-            nir_store_reg(b, nir_imm_false(b), step->node->flag);
+         begin_iteration(b, step);
          emit_steps(emitter, step->body);
          nir_pop_loop(b, loop);
          break;
@@ -207,7 +226,8 @@ fe_emit_body(struct frontend *fe, struct cfg *cfg)
    for (unsigned i = 0; i < cfg->count; i++)
       declare_node(fe, cfg->nodes[i]);
 
-   clear_flags(&fe->b, cfg->flagged);
+   for (const struct node *node = cfg->members; node; node = node->next_member)
+      clear_flag(&fe->b, node);
    emit_steps(&emitter, plan);
 
    fe->instruction = NULL;

@@ -450,7 +450,8 @@ math_control(LLVMFastMathFlags flags)
       {LLVMFastMathNoSignedZeros, nir_fp_preserve_signed_zero},
       {LLVMFastMathAllowContract, nir_fp_no_contract},
       {LLVMFastMathAllowReassoc, nir_fp_no_reassoc},
-      {LLVMFastMathAllowReassoc | LLVMFastMathAllowReciprocal, nir_fp_no_transform},
+      {LLVMFastMathAllowContract | LLVMFastMathAllowReassoc | LLVMFastMathAllowReciprocal,
+       nir_fp_no_transform},
    };
 
    uint32_t control = nir_fp_fast_math;

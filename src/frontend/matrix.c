@@ -158,7 +158,7 @@ multiply(struct frontend *fe, const struct call *call)
       nir_def *sum =
          call->operand_count > 2 ? float_element(fe, call_operand(call, 2), e) : NULL;
 
-      b->fp_math_ctrl = nir_fp_preserve_sz_inf_nan | nir_fp_no_reassoc;
+      b->fp_math_ctrl = nir_fp_no_fast_math;
       for (unsigned i = 0; i < ORDER; i++) {
          nir_def *term = nir_fmul(b, row[i], columns[ORDER * e + i]);
          sum = sum ? nir_fadd(b, term, sum) : term;

@@ -20,5 +20,6 @@ sources += files(
   'survey.c',
   'synchronise.c',
   'translate.c',
+  'unroll.c',
   'values.c',
 )

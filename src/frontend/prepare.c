@@ -6,15 +6,9 @@
  */
 
 #include <llvm-c/Error.h>
-#include <llvm-c/Support.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
 #include "translation.h"
-
-#define SIMPLIFY "sroa,early-cse,simplifycfg"
-#define UNROLL(level)   \
-   "loop-unroll<" level \
-   ";no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=64>"
 
 /* The inliner deletes an internal function that nothing calls, other entries too. */
 static void
@@ -52,14 +46,6 @@ mark_for_inlining(struct frontend *fe)
    }
 }
 
-/* LLVM lets `#pragma unroll` make a loop of 16,384 instructions. */
-void
-frontend_init(void)
-{
-   const char *arguments[] = {"airlift", "-pragma-unroll-threshold=1500"};
-   LLVMParseCommandLineOptions(ARRAY_SIZE(arguments), arguments, NULL);
-}
-
 /* On one function, or on the module if that is NULL. */
 void
 fe_run_llvm_passes(struct frontend *fe, LLVMValueRef function, const char *passes)
@@ -79,35 +65,6 @@ fe_position_at_top(LLVMBuilderRef builder, LLVMValueRef function)
 {
    LLVMPositionBuilderBefore(builder,
                              LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
-}
-
-static bool
-has_private_arrays(LLVMValueRef function)
-{
-   air_foreach_instruction (instruction, LLVMGetEntryBasicBlock(function)) {
-      if (LLVMIsAAllocaInst(instruction))
-         return true;
-   }
-   return false;
-}
-
-/* Unrolling pays most where it gives a private array constant indices, and with them
- * registers. Elsewhere we pass over the source's pragmas, which can ask for a great deal.
- */
-static void
-unroll(struct frontend *fe)
-{
-   LLVMValueRef function = fe->state->function;
-   if (has_private_arrays(function)) {
-      fe_run_llvm_passes(fe, function, UNROLL("O3") "," SIMPLIFY);
-      return;
-   }
-
-   unsigned pragma =
-      LLVMGetMDKindIDInContext(fe->module->context, "llvm.loop", strlen("llvm.loop"));
-   air_foreach_block (block, function)
-      LLVMSetMetadata(LLVMGetBasicBlockTerminator(block), pragma, NULL);
-   fe_run_llvm_passes(fe, function, UNROLL("O2") ",simplifycfg");
 }
 
 static void
@@ -136,9 +93,9 @@ fe_prepare(struct frontend *fe)
       fe_localise_globals(fe, builder);
    }
    if (survey.has_calls || survey.has_allocas || has_initialisers)
-      fe_run_llvm_passes(fe, NULL, "always-inline,function(" SIMPLIFY ")");
+      fe_run_llvm_passes(fe, NULL, "always-inline,function(" LLVM_SIMPLIFY ")");
    if (survey.has_loops)
-      unroll(fe);
+      fe_unroll(fe);
 
    ralloc_free(holder);
 }

@@ -24,11 +24,6 @@
 #define MAX_ARM_DEPTH 24
 #define MAX_LOOP_DEPTH 256
 
-struct planner {
-   struct frontend *fe;
-   struct cfg *cfg;
-};
-
 /* A list of steps under construction. */
 struct sequence {
    struct step **tail;
@@ -38,12 +33,12 @@ struct sequence {
    unsigned depth;
 };
 
-static void place(struct planner *planner, struct sequence *sequence, struct node *node);
+static void place(struct frontend *fe, struct sequence *sequence, struct node *node);
 
 static struct step *
-append(struct planner *planner, struct sequence *sequence, struct step contents)
+append(struct frontend *fe, struct sequence *sequence, struct step contents)
 {
-   struct step *step = *sequence->tail = fe_array(planner->fe, struct step, 1);
+   struct step *step = *sequence->tail = fe_array(fe, struct step, 1);
    *step = contents;
    sequence->tail = &step->next;
    return step;
@@ -51,11 +46,11 @@ append(struct planner *planner, struct sequence *sequence, struct step contents)
 
 /* What is pending at the end of the nested sequence is pending after it as well. */
 static struct sequence
-nested(struct planner *planner, const struct sequence *outer, struct step **list)
+nested(struct frontend *fe, const struct sequence *outer, struct step **list)
 {
    struct sequence inner = *outer;
    inner.tail = list;
-   inner.pending = _mesa_pointer_set_create(planner->fe->job);
+   inner.pending = _mesa_pointer_set_create(fe->job);
    inner.depth++;
    return inner;
 }
@@ -84,25 +79,13 @@ is_inside(struct node *node, const struct node *loop)
 }
 
 static void
-give_flag(struct planner *planner, struct node *node)
-{
-   if (node->has_flag)
-      return;
-
-   node->has_flag = true;
-   struct node **list = node->loop ? &node->loop->flagged : &planner->cfg->flagged;
-   node->next_flagged = *list;
-   *list = node;
-}
-
-static void
-plan_arm(struct planner *planner, struct sequence *sequence, struct node *from,
+plan_arm(struct frontend *fe, struct sequence *sequence, struct node *from,
          struct node *to)
 {
-   append(planner, sequence, (struct step){STEP_EDGE, from, to});
+   append(fe, sequence, (struct step){STEP_EDGE, from, to});
 
    if (!is_inside(to, sequence->loop)) {
-      append(planner, sequence, (struct step){STEP_BREAK});
+      append(fe, sequence, (struct step){STEP_BREAK});
       _mesa_set_add(sequence->breaks, to);
       return;
    }
@@ -114,31 +97,43 @@ plan_arm(struct planner *planner, struct sequence *sequence, struct node *from,
    _mesa_set_add(sequence->pending, to);
    if (to->order > from->order && ways_in == 1 && from->successor_count > 1 &&
        sequence->depth < MAX_ARM_DEPTH)
-      place(planner, sequence, to);
+      place(fe, sequence, to);
 }
 
 /* A balanced tree of ifs over the successors. */
 static void
-plan_branch(struct planner *planner, struct sequence *sequence, struct node *node,
+plan_branch(struct frontend *fe, struct sequence *sequence, struct node *node,
             struct node **successors, unsigned count)
 {
    if (count == 1) {
-      plan_arm(planner, sequence, node, successors[0]);
+      plan_arm(fe, sequence, node, successors[0]);
       return;
    }
 
    unsigned half = count / 2;
    struct step *step = append(
-      planner, sequence,
+      fe, sequence,
       (struct step){STEP_BRANCH, node, .targets = successors, .target_count = half});
 
-   struct sequence arm = nested(planner, sequence, &step->body);
-   plan_branch(planner, &arm, node, successors, half);
-   finish_nested(sequence, &arm);
+   struct sequence arms[] = {nested(fe, sequence, &step->body),
+                             nested(fe, sequence, &step->other)};
+   plan_branch(fe, &arms[0], node, successors, half);
+   plan_branch(fe, &arms[1], node, successors + half, count - half);
 
-   arm = nested(planner, sequence, &step->other);
-   plan_branch(planner, &arm, node, successors + half, count - half);
-   finish_nested(sequence, &arm);
+   /* If only one arm gets to the end, it goes after the if. ir3 expects that of a loop's
+    * exits: it takes an arm that breaks to run into what follows.
+    */
+   for (unsigned i = 0; i < 2; i++) {
+      if (arms[i].pending->entries > 0 && arms[!i].pending->entries == 0) {
+         struct step **list = i ? &step->other : &step->body;
+         step->next = *list;
+         *list = NULL;
+         sequence->tail = arms[i].tail;
+      }
+   }
+
+   finish_nested(sequence, &arms[0]);
+   finish_nested(sequence, &arms[1]);
 }
 
 static int
@@ -147,32 +142,39 @@ by_order(const void *a, const void *b)
    return (int)(*(struct node *const *)a)->order - (int)(*(struct node *const *)b)->order;
 }
 
+static void
+list_exits(struct frontend *fe, struct step *loop, struct set *breaks)
+{
+   loop->targets = fe_array(fe, struct node *, breaks->entries + 1);
+   set_foreach (breaks, entry)
+      loop->targets[loop->target_count++] = (struct node *)entry->key;
+   qsort(loop->targets, loop->target_count, sizeof(struct node *), by_order);
+}
+
 /* NIR's break leaves one loop, so one that leads further is repeated outside it. */
 static void
-plan_further_breaks(struct planner *planner, struct sequence *sequence, struct set *exits)
+plan_exits(struct frontend *fe, struct sequence *sequence, const struct step *loop)
 {
    struct step guard = {
       .kind = STEP_GUARD,
-      .targets = fe_array(planner->fe, struct node *, exits->entries),
+      .targets = fe_array(fe, struct node *, loop->target_count),
    };
 
-   set_foreach (exits, entry) {
-      struct node *target = (struct node *)entry->key;
+   for (unsigned i = 0; i < loop->target_count; i++) {
+      struct node *target = loop->targets[i];
       bool stays = is_inside(target, sequence->loop);
       _mesa_set_add(stays ? sequence->pending : sequence->breaks, target);
-      if (!stays)
+      if (!stays) {
          guard.targets[guard.target_count++] = target;
+         target->has_flag = true;
+      }
    }
-   if (guard.target_count == 0)
-      return;
 
-   qsort(guard.targets, guard.target_count, sizeof(struct node *), by_order);
-   for (unsigned i = 0; i < guard.target_count; i++)
-      give_flag(planner, guard.targets[i]);
-
-   guard.body = fe_array(planner->fe, struct step, 1);
-   guard.body->kind = STEP_BREAK;
-   append(planner, sequence, guard);
+   if (guard.target_count > 0) {
+      guard.body = fe_array(fe, struct step, 1);
+      guard.body->kind = STEP_BREAK;
+      append(fe, sequence, guard);
+   }
 }
 
 static void
@@ -182,53 +184,53 @@ push_list(struct util_dynarray *stack, struct node *list)
       util_dynarray_append(stack, list);
 }
 
-static void place_all(struct planner *planner, struct sequence *sequence,
-                      struct node *list);
+static void place_all(struct frontend *fe, struct sequence *sequence, struct node *list);
 
 /* Plans the node itself, and returns the list of nodes that come after it. */
 static struct node *
-plan_node(struct planner *planner, struct sequence *sequence, struct node *node)
+plan_node(struct frontend *fe, struct sequence *sequence, struct node *node)
 {
    if (!node->is_header) {
-      append(planner, sequence, (struct step){STEP_BLOCK, node});
-      plan_branch(planner, sequence, node, node->successors, node->successor_count);
+      append(fe, sequence, (struct step){STEP_BLOCK, node});
+      plan_branch(fe, sequence, node, node->successors, node->successor_count);
       return node->children;
    }
 
-   fail_if(sequence->depth > MAX_LOOP_DEPTH, planner->fe->job, FAIL_TOO_LARGE,
+   fail_if(sequence->depth > MAX_LOOP_DEPTH, fe->job, FAIL_TOO_LARGE,
            "loops nest more than %u deep", MAX_LOOP_DEPTH);
 
-   struct step *loop = append(planner, sequence, (struct step){STEP_LOOP, node});
-   struct sequence body = nested(planner, sequence, &loop->body);
+   struct step *loop = append(fe, sequence, (struct step){STEP_LOOP, node});
+   struct sequence body = nested(fe, sequence, &loop->body);
    body.loop = node;
    body.breaks = _mesa_pointer_set_create(body.pending);
 
-   append(planner, &body, (struct step){STEP_BLOCK, node});
-   plan_branch(planner, &body, node, node->successors, node->successor_count);
-   place_all(planner, &body, node->children);
+   append(fe, &body, (struct step){STEP_BLOCK, node});
+   plan_branch(fe, &body, node, node->successors, node->successor_count);
+   place_all(fe, &body, node->children);
 
-   plan_further_breaks(planner, sequence, body.breaks);
+   list_exits(fe, loop, body.breaks);
+   plan_exits(fe, sequence, loop);
    ralloc_free(body.pending);
    return node->after_loop;
 }
 
 /* Places a pending node, and returns the list of nodes that are to follow it. */
 static struct node *
-place_one(struct planner *planner, struct sequence *sequence, struct node *node)
+place_one(struct frontend *fe, struct sequence *sequence, struct node *node)
 {
    _mesa_set_remove_key(sequence->pending, node);
    if (sequence->pending->entries == 0)
-      return plan_node(planner, sequence, node);
+      return plan_node(fe, sequence, node);
 
-   give_flag(planner, node);
-   struct step *guard = append(planner, sequence, (struct step){STEP_GUARD, node});
+   node->has_flag = true;
+   struct step *guard = append(fe, sequence, (struct step){STEP_GUARD, node});
    guard->targets = &guard->node;
    guard->target_count = 1;
 
-   struct sequence body = nested(planner, sequence, &guard->body);
-   struct node *followers = plan_node(planner, &body, node);
+   struct sequence body = nested(fe, sequence, &guard->body);
+   struct node *followers = plan_node(fe, &body, node);
    if (body.depth < MAX_ARM_DEPTH) {
-      place_all(planner, &body, followers);
+      place_all(fe, &body, followers);
       followers = NULL;
    }
    finish_nested(sequence, &body);
@@ -237,10 +239,10 @@ place_one(struct planner *planner, struct sequence *sequence, struct node *node)
 
 /* A loop and not recursion, since straight-line code makes the dominator tree deep. */
 static void
-place_all(struct planner *planner, struct sequence *sequence, struct node *list)
+place_all(struct frontend *fe, struct sequence *sequence, struct node *list)
 {
    struct util_dynarray stack;
-   util_dynarray_init(&stack, planner->fe->job);
+   util_dynarray_init(&stack, fe->job);
    push_list(&stack, list);
 
    while (stack.size) {
@@ -248,16 +250,16 @@ place_all(struct planner *planner, struct sequence *sequence, struct node *list)
 
       /* One that is not pending has been placed in an arm. */
       if (node->block && _mesa_set_search(sequence->pending, node))
-         push_list(&stack, place_one(planner, sequence, node));
+         push_list(&stack, place_one(fe, sequence, node));
    }
    util_dynarray_fini(&stack);
 }
 
 static void
-place(struct planner *planner, struct sequence *sequence, struct node *node)
+place(struct frontend *fe, struct sequence *sequence, struct node *node)
 {
    if (node->block)
-      place_all(planner, sequence, place_one(planner, sequence, node));
+      place_all(fe, sequence, place_one(fe, sequence, node));
 }
 
 /* Hangs each node on its dominator, or on the loop that holds its dominator. The lists
@@ -276,17 +278,20 @@ build_tree(struct cfg *cfg)
 
       node->sibling = *list;
       *list = node;
+
+      list = node->loop ? &node->loop->members : &cfg->members;
+      node->next_member = *list;
+      *list = node;
    }
 }
 
 struct step *
 cfg_structure(struct frontend *fe, struct cfg *cfg)
 {
-   struct planner planner = {fe, cfg};
    struct step *first = NULL;
    struct sequence body = {.tail = &first, .pending = _mesa_pointer_set_create(fe->job)};
 
    build_tree(cfg);
-   place(&planner, &body, cfg->nodes[0]);
+   place(fe, &body, cfg->nodes[0]);
    return first;
 }

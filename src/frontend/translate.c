@@ -98,7 +98,7 @@ reducible_cfg(struct frontend *fe)
 {
    struct cfg *cfg = cfg_build(fe);
    if (!cfg) {
-      fe_run_llvm_passes(fe, fe->state->function, "lower-switch,fix-irreducible");
+      fe_run_llvm_passes(fe, fe->state->function, "lower-switch,fix-irreducible,lcssa");
       cfg = cfg_build(fe);
       fail_if(!cfg, fe->job, FAIL_INTERNAL, "control flow is still irreducible");
    }

@@ -57,6 +57,7 @@ struct translation {
    nir_cursor constants;
    bool in_constant;
 
+   nir_def *thread_index;
    struct util_dynarray tables;
    struct hash_table *matrix_operands;
 };
@@ -97,6 +98,7 @@ opcode_of(LLVMValueRef value)
 }
 
 /* prepare.c */
+#define LLVM_SIMPLIFY "sroa,early-cse,simplifycfg"
 void fe_prepare(struct frontend *fe);
 void fe_run_llvm_passes(struct frontend *fe, LLVMValueRef function, const char *passes);
 void fe_position_at_top(LLVMBuilderRef builder, LLVMValueRef function);
@@ -109,6 +111,9 @@ struct survey {
 struct survey fe_survey(struct frontend *fe, LLVMBuilderRef builder);
 unsigned fe_attribute(const char *name);
 LLVMValueRef fe_defined_callee(LLVMValueRef instruction);
+
+/* unroll.c */
+void fe_unroll(struct frontend *fe);
 
 /* share_calls.c */
 void fe_share_calls(struct frontend *fe, LLVMBuilderRef builder, LLVMValueRef caller,
