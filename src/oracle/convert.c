@@ -194,7 +194,8 @@ shared_exponent(const struct number *x)
    for (unsigned high = 0; high < 2; high++) {
       double largest = 0x1p-16;
       for (unsigned i = 0; i < 3; i++)
-         largest = fmax(largest, fmin(number_end(x[i], high), 65408));
+         largest = fmax(largest, number_end(x[i], high));
+      largest = fmin(largest, 65408);
       exponents[high] = ilogb(largest * (1 + (high ? 0x1.1p-10 : 0x1p-11))) + 16;
    }
    return exponents[0] == exponents[1] ? exponents[0] : -1;
@@ -221,7 +222,7 @@ pack(const struct op *op, const struct cell *const *x)
                          code_of(packing, i, channels[i], true, exponent),
                          packing->bits[i], packing->encoding == SNORM);
       if (isinf(channels[i].error) ||
-          (isnan(channels[i].value) && packing->encoding > SRGB))
+          (isnan(channels[i].value) && packing->encoding == SMALL_FLOAT))
          code = undefined(packing->bits[i]);
       result.bits |= code.bits << shift;
       result.unknown |= code.unknown << shift;

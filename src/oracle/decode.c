@@ -90,16 +90,23 @@ emit_row(struct decoder *d, struct op *model, struct operand *result)
       return;
    }
 
+   /* A struct holds several results, each as wide as the operands. */
+   bool is_struct = LLVMGetTypeKind(LLVMTypeOf(model->instruction)) == LLVMStructTypeKind;
+   unsigned width =
+      is_struct && model->operand_count ? model->operands[0]->layout->count : count;
+
    for (unsigned i = 0; (row->each || row->across) && i < count; i++) {
       uint32_t in[MAX_INPUTS];
       unsigned in_count = 0;
       for (unsigned j = 0; j < model->operand_count; j++) {
          unsigned scalars = row->each ? 1 : model->operands[j]->layout->count;
          for (unsigned k = 0; k < scalars; k++)
-            in[in_count++ % MAX_INPUTS] = operand_reg(model, j, row->each ? i : k);
+            in[in_count++ % MAX_INPUTS] =
+               operand_reg(model, j, row->each ? i % width : k);
       }
-      if (row->across)
-         model->immediate = i;
+      if (row->across || is_struct)
+         model->immediate = is_struct ? i / width : i;
+      model->type = result->layout->leaves[i];
       result->regs[i] = emit_lanes(d, model, row->each ?: row->across, in, in_count);
    }
 }

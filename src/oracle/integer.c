@@ -153,6 +153,21 @@ insert_bits(const struct op *op, const struct cell *const *x)
    return known((x[0]->bits & ~field) | (x[1]->bits << offset & field));
 }
 
+/* The wrapped result, and then whether it is not the true one. */
+static struct cell
+with_overflow(const struct op *op, const struct cell *const *x)
+{
+   wide a = value_of(op, x[0]), b = value_of(op, x[1]);
+   char operation = op->row->name[1];
+   wide result = operation == 'a'   ? a + b
+                 : operation == 's' ? a - b
+                                    : (wide)((unsigned __int128)a * b);
+   struct cell wrapped = known((uint64_t)result & BITFIELD64_MASK(op->from.bits));
+   if (any_unknown(op, x))
+      return undefined(op->type.bits);
+   return op->immediate ? known(value_of(op, &wrapped) != result) : wrapped;
+}
+
 /* Operations that follow unknown bits one by one */
 
 static uint64_t
@@ -435,6 +450,12 @@ const struct row integer_rows[] = {
    {"usub.sat", sub_saturated},
    {"sadd.sat", add_saturated, SIGNED},
    {"ssub.sat", sub_saturated, SIGNED},
+   {"uadd.with.overflow", with_overflow},
+   {"usub.with.overflow", with_overflow},
+   {"umul.with.overflow", with_overflow},
+   {"sadd.with.overflow", with_overflow, SIGNED},
+   {"ssub.with.overflow", with_overflow, SIGNED},
+   {"smul.with.overflow", with_overflow, SIGNED},
    {"ucmp", three_way},
    {"scmp", three_way, SIGNED},
    {"ctlz", leading_zeros},

@@ -236,9 +236,6 @@ multiply_add(const struct op *op, const struct cell *const *x)
       number_product(operand(op, x[0]), operand(op, x[1]), op->type.format),
       operand(op, x[2]),
    };
-   if (fabs(terms[0].value) > formats[op->type.format].largest &&
-       isfinite(terms[0].value))
-      return undefined(op->type.bits);
    return number_sum(terms, 2, op->type.format, op->flags);
 }
 

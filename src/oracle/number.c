@@ -175,11 +175,9 @@ number_product(struct number a, struct number b, enum float_format format)
 
    if (a.error != 0 || b.error != 0)
       product.error = size_a * b.error + size_b * a.error + a.error * b.error;
-   if (likely(isfinite(product.value))) {
+   if (likely(isfinite(product.value)))
       product.latent = size_a * b.latent + size_b * a.latent;
-      if (product.value == 0 && product.error == 0)
-         product.signless |= a.error != 0 || b.error != 0;
-   }
+   product.signless |= product.error == 0 && (a.error != 0 || b.error != 0);
    return number_flushable(product, format);
 }
 
@@ -213,17 +211,17 @@ number_sum(const struct number *terms, unsigned count, enum float_format format,
       sum.error += terms[i].error;
       sum.latent += terms[i].latent;
       sum.signless |= terms[i].signless;
-      size += fabs(terms[i].value) + terms[i].error;
+      size += isfinite(terms[i].value) ? fabs(terms[i].value) + terms[i].error : 0;
       nonzero += terms[i].value != 0 || terms[i].error != 0;
    }
    sum.signless |= count > 2;
 
-   if (unlikely(!isfinite(sum.value))) {
+   if (unlikely(size > f->largest) && nonzero > 1) {
+      sum.error = INFINITY; /* some order overflows */
+   } else if (unlikely(!isfinite(sum.value))) {
       sum.latent = 0;
       if (isfinite(sum.error))
          sum.error = 0;
-   } else if (unlikely(size > f->largest) && nonzero > 1) {
-      sum.error = INFINITY; /* some order overflows */
    } else if (size > 0) {
       /* Half an epsilon for each rounding of the other side, and for ours. */
       sum.latent += size * f->epsilon * (nonzero + 1) / 2;

@@ -8,7 +8,7 @@
 #define SOURCE_BITS 63
 
 /* In place of a usual value: words of bit fields, each of them small. */
-#define PACKED UINT32_MAX
+#define BIT_FIELDS UINT32_MAX
 
 static sources_t
 source_of(unsigned index)
@@ -19,7 +19,8 @@ source_of(unsigned index)
 void
 recipe_begin(struct recipe *recipe, unsigned n, uint64_t *random)
 {
-   static const unsigned usual[] = {0, 32, 4, 0, 64, 1, PACKED, 16, 256, 2, 0, 128, 8};
+   static const unsigned usual[] = {0,  32,  4, 0, 64,  1, BIT_FIELDS,
+                                    16, 256, 2, 0, 128, 8};
    recipe->seed = random_next(random);
    recipe->usual = usual[n % ARRAY_SIZE(usual)];
    recipe->float_style = n % FLOAT_STYLES;
@@ -63,7 +64,7 @@ recipe_knob(struct recipe *recipe, uint64_t key, enum knob_kind kind, unsigned r
    uint64_t random = mix(recipe->seed, key);
    struct knob knob = {key, first, kind, range};
    if (kind == KNOB_INTEGER && recipe->usual && first < 0)
-      knob.value = recipe->usual == PACKED
+      knob.value = recipe->usual == BIT_FIELDS
                       ? (uint32_t)(random_next(&random) & random_next(&random))
                       : recipe->usual;
    else if (kind == KNOB_FLOATS && random_below(&random, 8))
