@@ -48,10 +48,6 @@ fuzz_description(struct job *job, struct bytes input)
    struct bytes bin = {input.data + length, input.size - length};
 
    json_t *description = json_owned(job, json_loads(text, 0, NULL));
-   if (!description)
-      return;
-   json_object_set_new(description, "binary_sha256",
-                       json_string(digest_hex(job, digest_of(bin))));
    sim_load(job, description, bin);
 }
 

@@ -86,9 +86,12 @@ def test_a_terminal_gets_progress_and_a_summary(start):
     terminal, line = pty.openpty()
     process, _ = start("--time-limit", "1", stderr=line, env={**os.environ, "TERM": "xterm"})
     process.wait()
-    shown = os.read(terminal, 65536).decode()
+    os.write(line, b"end")
+    shown = ""
+    while not shown.endswith("end"):
+        shown += os.read(terminal, 65536).decode()
     assert "1 of 2 functions, 1 not compiled, about 0:0" in shown
-    assert shown.endswith("airlift: 1 compiled, 1 failed\r\n")
+    assert shown.endswith("airlift: 1 compiled, 1 failed\r\nend")
     os.close(terminal)
     os.close(line)
 
