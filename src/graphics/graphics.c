@@ -74,22 +74,23 @@ graphics_begin(struct frontend *fe)
 
 /* Returns whether the slot may differ between lanes. */
 static bool
-note_descriptor(struct graphics *graphics, nir_def *descriptor)
+note_descriptor(struct graphics *graphics, nir_builder *b, nir_src *descriptor)
 {
-   nir_intrinsic_instr *resource = nir_def_as_intrinsic(descriptor);
+   nir_intrinsic_instr *resource = nir_src_as_intrinsic(*descriptor);
    unsigned set = nir_intrinsic_desc_set(resource);
 
-   uint64_t slot = UINT64_MAX;
-   if (nir_src_is_const(resource->src[0]))
-      slot = nir_src_as_uint(resource->src[0]);
-   if (set == AIRLIFT_SET_LEVELS)
-      slot /= AIRLIFT_LEVEL_SLOTS;
+   if (nir_src_is_const(resource->src[0])) {
+      uint64_t slot = nir_src_as_uint(resource->src[0]) /
+                      (set == AIRLIFT_SET_LEVELS ? AIRLIFT_LEVEL_SLOTS : 1);
+      if (slot < AIRLIFT_FIRST_FREE_TEXTURE_SLOT) {
+         BITSET_SET(graphics->slots[set], slot);
+         return false;
+      }
+   }
 
-   if (slot < AIRLIFT_FIRST_FREE_TEXTURE_SLOT)
-      BITSET_SET(graphics->slots[set], slot);
-   else
-      graphics->indirect_sets |= BITFIELD_BIT(set);
-   return !nir_src_is_const(resource->src[0]);
+   graphics->indirect_sets |= BITFIELD_BIT(set);
+   nir_metadata_require(b->impl, nir_metadata_divergence);
+   return nir_src_is_divergent(descriptor);
 }
 
 static bool
@@ -99,10 +100,12 @@ lower_descriptors(nir_builder *b, nir_instr *instr, void *data)
 
    if (instr->type == nir_instr_type_tex) {
       nir_tex_instr *tex = nir_instr_as_tex(instr);
-      nir_def *sampler = nir_get_tex_src(tex, nir_tex_src_sampler_handle);
-      tex->texture_non_uniform = note_descriptor(
-         shader->graphics, nir_get_tex_src(tex, nir_tex_src_texture_handle));
-      tex->sampler_non_uniform = sampler && note_descriptor(shader->graphics, sampler);
+      for (nir_tex_src *s = tex->src; s < tex->src + tex->num_srcs; s++) {
+         if (s->src_type == nir_tex_src_texture_handle)
+            tex->texture_non_uniform = note_descriptor(shader->graphics, b, &s->src);
+         if (s->src_type == nir_tex_src_sampler_handle)
+            tex->sampler_non_uniform = note_descriptor(shader->graphics, b, &s->src);
+      }
       return true;
    }
    if (instr->type != nir_instr_type_intrinsic)
@@ -110,7 +113,7 @@ lower_descriptors(nir_builder *b, nir_instr *instr, void *data)
 
    nir_intrinsic_instr *intr = nir_instr_as_intrinsic(instr);
    if (nir_intrinsic_has_image_dim(intr) &&
-       note_descriptor(shader->graphics, intr->src[0].ssa)) {
+       note_descriptor(shader->graphics, b, &intr->src[0])) {
       nir_intrinsic_set_access(intr, nir_intrinsic_access(intr) | ACCESS_NON_UNIFORM);
       return true;
    }
