@@ -104,6 +104,7 @@ subdir('src/cli')
 airlift = executable('airlift', cli_sources, dependencies : dep_airlift,
                      link_language : 'cpp', install : true)
 
+subdir('packaging')
 subdir('tests')
 
 # What tools/build makes: `all` would build Mesa's own tools too.

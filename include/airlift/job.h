@@ -50,7 +50,17 @@ struct job {
    /* What the last fail() said. */
    enum failure failure;
    char *message;
+
+   /* Where a supervising process sees what a crash or a hang would mean, or NULL. */
+   volatile enum failure *blame;
 };
+
+static inline void
+job_blame(struct job *job, enum failure failure)
+{
+   if (job->blame)
+      *job->blame = failure;
+}
 
 struct job *job_create(void *parent);
 

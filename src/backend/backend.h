@@ -21,7 +21,7 @@ nir_shader *backend_lower_variant(struct ir3_shader_variant *variant, void *back
 /* validate.c */
 void backend_validate(const struct backend *backend, nir_shader *nir, const char *when);
 void backend_check_lowered(const struct backend *backend, nir_shader *nir);
-void backend_set_validating(bool validating);
+void backend_set_validating(struct job *job, bool validating);
 
 /* assembly.c: the text of the code, which has been checked to give the same bytes. */
 struct bytes backend_assembly(struct backend *backend, const struct binary *binary);

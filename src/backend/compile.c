@@ -239,7 +239,7 @@ struct compiled
 compile_function(struct job *job, struct bytes contents, const char *name,
                  const struct compile_options *options)
 {
-   backend_set_validating(false);
+   backend_set_validating(job, false);
    struct air_module *module = air_load(job, contents);
    const struct air_entry *entry = air_find_entry(job, module, name);
    air_check_entry(job, module, entry);
@@ -248,9 +248,9 @@ compile_function(struct job *job, struct bytes contents, const char *name,
    backend.shader = shader_from_air(job, module, entry, options,
                                     ir3_get_compiler_options(backend.compiler));
 
-   backend_set_validating(options->verify);
+   backend_set_validating(job, options->verify);
    struct binary binary = lay_out(&backend, compile_variant(&backend));
-   backend_set_validating(false);
+   backend_set_validating(job, false);
 
    struct compiled compiled = {
       .stage = entry->stage,

@@ -22,8 +22,9 @@ compile_is_validating(void)
 }
 
 void
-backend_set_validating(bool validating)
+backend_set_validating(struct job *job, bool validating)
 {
+   job_blame(job, validating ? FAIL_VALIDATOR : FAIL_INTERNAL);
    is_validating = validating;
 }
 

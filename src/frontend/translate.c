@@ -92,13 +92,16 @@ begin_nir(struct frontend *fe, const nir_shader_compiler_options *nir_options)
    }
 }
 
-/* LLVM gives an irreducible loop one header, which dispatches to the old ones. */
+/* LLVM gives an irreducible loop one header, which dispatches to the old ones. It moves
+ * the wrong operands of phis in doing so, so it is given none.
+ */
 static struct cfg *
 reducible_cfg(struct frontend *fe)
 {
    struct cfg *cfg = cfg_build(fe);
    if (!cfg) {
-      fe_run_llvm_passes(fe, fe->state->function, "lower-switch,fix-irreducible,lcssa");
+      fe_run_llvm_passes(fe, fe->state->function,
+                         "lower-switch,reg2mem,fix-irreducible,sroa,lcssa");
       cfg = cfg_build(fe);
       fail_if(!cfg, fe->job, FAIL_INTERNAL, "control flow is still irreducible");
    }
