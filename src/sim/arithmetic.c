@@ -269,11 +269,17 @@ defined_lanes(const struct lanes *x, const lanes_t defined[3])
    lanes_t result = defined[0] & defined[1] & defined[2];
    opc_t opc = x->op->instr->opc;
 
+   /* NIR spells && and || in these ways, and may have hoisted what they guard. */
+   bool is_and = opc == OPC_AND_B || opc == OPC_MIN_U;
+   bool is_or = opc == OPC_OR_B || opc == OPC_MAX_U;
+
    foreach_lane (lane, x->wave->span->lanes & ~result) {
       if (opc == OPC_SEL_B16 || opc == OPC_SEL_B32)
          result |= LANE(lane) & defined[1] & defined[x->source[1][lane] ? 0 : 2];
-      for (unsigned i = 0; opc == OPC_AND_B && i < 2; i++)
-         result |= x->source[i][lane] ? 0 : LANE(lane) & defined[i];
+      for (unsigned i = 0; i < 2; i++) {
+         if (x->source[i][lane] ? is_or : is_and)
+            result |= LANE(lane) & defined[i];
+      }
    }
    return result;
 }

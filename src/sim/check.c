@@ -54,12 +54,6 @@ struct checker {
    struct op *op;
 };
 
-static unsigned
-slot_count(struct operand operand)
-{
-   return operand.half ? 1 : 2;
-}
-
 static bool
 is_vector_or_scalar_alu(const struct op *op)
 {
@@ -105,13 +99,13 @@ outstanding(const struct state *state, struct operand operand)
    if (operand.file == FILE_CONSTANT)
       return state->constants[operand.number];
    const uint8_t *slots = &state->slots[operand_slot(operand)];
-   return slots[0] | slots[slot_count(operand) - 1];
+   return slots[0] | slots[operand_slot_count(operand) - 1];
 }
 
 static void
 mark(struct state *state, struct operand operand, unsigned facts)
 {
-   for (unsigned i = 0; i < slot_count(operand); i++)
+   for (unsigned i = 0; i < operand_slot_count(operand); i++)
       state->slots[operand_slot(operand) + i] |= facts;
 }
 
@@ -152,7 +146,8 @@ check_delay(struct checker *checker, struct operand operand, unsigned late)
    for (unsigned half = 0; half < 2; half++) {
       unsigned delay = forwarded && half == operand.half ? DELAY_TO_ALU : DELAY_TO_OTHER;
       const uint8_t *ages = &checker->state.recent[half][operand_slot(operand)];
-      if (((ages[0] | ages[slot_count(operand) - 1]) << late) & BITFIELD_MASK(delay + 1))
+      if (((ages[0] | ages[operand_slot_count(operand) - 1]) << late) &
+          BITFIELD_MASK(delay + 1))
          report(checker, "reads", operand, "before its delay slots have passed");
    }
 }
@@ -176,7 +171,7 @@ check_written(struct checker *checker, struct operand operand)
        is_copy(checker->op) || checker->op->instr->opc == OPC_STP)
       return;
    if (operand_is_shared(operand) ? !(facts & SHARED_WRITTEN) : facts & UNWRITTEN)
-      report(checker, "reads", operand, "on a path that has not written it");
+      report(checker, "reads", operand, "on a path that leaves it undefined");
 }
 
 static void
@@ -287,7 +282,7 @@ note_read(struct checker *checker, struct operand source, unsigned results)
 static void
 note_written(struct state *state, struct operand result)
 {
-   for (unsigned i = 0, slot = operand_slot(result); i < slot_count(result);
+   for (unsigned i = 0, slot = operand_slot(result); i < operand_slot_count(result);
         i++, slot++) {
       if (operand_is_shared(result))
          state->slots[slot] |= SHARED_WRITTEN;
@@ -306,7 +301,7 @@ note_result(struct state *state, struct operand result, unsigned facts)
    mark(state, result, facts);
 
    /* A result that is waited for also waits for the ALU's earlier writes. */
-   for (unsigned i = 0, slot = operand_slot(result); i < slot_count(result);
+   for (unsigned i = 0, slot = operand_slot(result); i < operand_slot_count(result);
         i++, slot++) {
       if (facts)
          state->recent[0][slot] = state->recent[1][slot] = 0;
@@ -361,6 +356,8 @@ step(struct checker *checker)
    }
    pass_cycles(state, instr->nop);
 
+   for (unsigned i = 0; i < op->dying_count; i++)
+      state->slots[op->dying[i]] |= UNWRITTEN;
    for (unsigned i = 0; i < op->constant_count && !op->fault; i++)
       state->constants[op->first_constant + i] |= facts;
    if (opc_cat(instr->opc) == 7 && instr->opc != OPC_ALIAS)

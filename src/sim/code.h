@@ -39,6 +39,7 @@ struct operand {
    bool advances : 1; /* with each repeat */
    bool negate : 1;
    bool absolute : 1;
+   bool last : 1;   /* the value is not needed again */
    uint32_t number; /* or the immediate's bits */
 };
 
@@ -63,6 +64,12 @@ operand_slot(struct operand operand)
    if (!operand.half)
       return 2 * operand.number;
    return operand.number + (operand.number < FIRST_SHARED ? 0 : FIRST_SHARED);
+}
+
+static inline unsigned
+operand_slot_count(struct operand operand)
+{
+   return operand.half ? 1 : 2;
 }
 
 static inline struct operand
@@ -120,6 +127,10 @@ struct op {
    struct operand *sources, results[MAX_RESULTS];
    uint8_t source_count, result_count;
    bool scalar; /* writes a shared register, from the first active lane */
+
+   /* Slots that (last) gives up. The hardware need not keep what they held. */
+   uint16_t *dying;
+   unsigned dying_count;
 
    int offset; /* a branch's target, or what is added to an address */
    unsigned first_constant, constant_count; /* that it writes */

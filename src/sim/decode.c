@@ -72,6 +72,7 @@ operand_from_ir3(const struct ir3_register *reg)
       .advances = reg->flags & IR3_REG_R,
       .negate = reg->flags & IR3_REG_FNEG,
       .absolute = reg->flags & IR3_REG_FABS,
+      .last = reg->flags & IR3_REG_LAST_USE,
       .number = reg->num,
    };
 
@@ -220,6 +221,39 @@ check_bounds(struct decoder *decoder, struct op *op, const struct operand *opera
    }
 }
 
+static void
+mark_slots(BITSET_WORD *slots, const struct op *op, struct operand operand)
+{
+   for (unsigned repeat = 0; operand_is_general(operand) && repeat <= op->instr->repeat;
+        repeat++) {
+      BITSET_SET_COUNT(slots, operand_slot(operand_at_repeat(operand, repeat)),
+                       operand_slot_count(operand));
+   }
+}
+
+static void
+find_dying_slots(struct decoder *decoder, struct op *op)
+{
+   BITSET_DECLARE(dying, SLOT_COUNT) = {0};
+   BITSET_DECLARE(written, SLOT_COUNT) = {0};
+   unsigned slot;
+
+   if (op->fault || op->results[0].relative)
+      return;
+
+   for (unsigned i = 0; i < op->source_count; i++) {
+      if (op->sources[i].last)
+         mark_slots(dying, op, op->sources[i]);
+   }
+   for (unsigned i = 0; i < op->result_count; i++)
+      mark_slots(written, op, op->results[i]);
+   BITSET_ANDNOT(dying, dying, written);
+
+   op->dying = linear_alloc_array(decoder->arena, uint16_t, BITSET_COUNT(dying) + 1);
+   BITSET_FOREACH_SET(slot, dying, SLOT_COUNT)
+   op->dying[op->dying_count++] = slot;
+}
+
 static const struct opcode *
 find_opcode(opc_t opc)
 {
@@ -267,6 +301,7 @@ decode_op(struct decoder *decoder, struct op *op)
        (size_t)(op - decoder->code->ops + op->offset) >= decoder->code->count)
       decode_fault(decoder, op, "branches out of the code");
    track_a1(decoder, op);
+   find_dying_slots(decoder, op);
 
    op->scalar = op->result_count && operand_is_shared(op->results[op->result_count - 1]);
    op->sources = linear_alloc_array(decoder->arena, struct operand, op->source_count + 1);

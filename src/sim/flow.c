@@ -313,5 +313,7 @@ wave_run(struct wave *wave)
       sim->lane_steps += wave->active.count;
       if (wave->active.count || opc_cat(op->instr->opc) == 0)
          op->opcode->execute(wave, op);
+      for (unsigned i = 0; i < op->dying_count; i++)
+         wave->defined[op->dying[i]] &= ~wave->active.lanes;
    }
 }
