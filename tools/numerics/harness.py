@@ -166,7 +166,9 @@ class Program:
         lines = [
             found
             for line in (self.folder / "check.asm").read_text().splitlines()
-            if (found := re.fullmatch(r"\s*((?:\(\w+\) ?)*)([a-z][\w.]*)(?: .*?(?:#(\d+))?)?", line))
+            if (
+                found := re.fullmatch(r"\s*((?:\(\w+\) ?)*)([a-z][\w.]*)(?: .*?(?:#(\d+))?)?", line)
+            )
         ]
         first_load = next(i for i, line in enumerate(lines) if re.match(r"ldg(\.a)?\.u", line[2]))
         total = common = resumes_at = 0

@@ -10,7 +10,19 @@ from dataclasses import dataclass, field
 from random import Random
 
 from .expressions import REGION, ROOM, Callee, Code, Writer
-from .types import BOOL, CONSTANT, DEVICE, I32, I64, THREAD, THREADGROUP, Number, Pointer, Value, any_type
+from .types import (
+    BOOL,
+    CONSTANT,
+    DEVICE,
+    I32,
+    I64,
+    THREAD,
+    THREADGROUP,
+    Number,
+    Pointer,
+    Value,
+    any_type,
+)
 
 DEPTH = 2
 LEFT_OUT = -1
