@@ -210,8 +210,9 @@ check_op(struct checker *checker)
    }
 
    /* Other waves start to read the constants after this. */
-   for (unsigned i = 0; opc == OPC_SHPE && i < checker->code->constants; i++)
-      check_waits(checker, (struct operand){FILE_CONSTANT, .number = i}, false);
+   if (opc == OPC_SHPE && (~op->instr->flags & (IR3_INSTR_SS | IR3_INSTR_SY)) &&
+       !op->fault)
+      op->fault = "ends the preamble without (ss) and (sy)";
 
    for (unsigned repeat = 0; repeat <= op->instr->repeat; repeat++) {
       for (unsigned i = 0; i < op->source_count; i++) {

@@ -61,8 +61,11 @@ run_copy_uniform(struct wave *wave, const struct op *op)
       wave, op->instr->cat6.base, wave_require_uniform(wave, op->sources[0]));
    uint64_t word = (uint64_t)wave_require_uniform(wave, op->sources[1]) * 4;
 
-   if (word % 16 || op->first_constant % 16)
-      wave_fault(wave, "has an offset that is not a multiple of 64 bytes");
+   /* As const_align_vec4() in Mesa. */
+   unsigned unit =
+      wave->sim->function.chip.info->props.load_shader_consts_via_preamble ? 4 : 16;
+   if (word % unit || op->first_constant % unit)
+      wave_fault(wave, "has an offset that is not a multiple of %u bytes", 4 * unit);
 
    for (unsigned i = 0, to = op->first_constant; i < op->constant_count; i++, to++)
       file->defined[to] = read_uniform(uniform, word + i, &file->words[to]);
