@@ -158,7 +158,7 @@ fast_pow(const struct number *x, double result)
 }
 
 /* clang-format off */
-BOUND(fast_divide, b > 0x1p126 ? INFINITY : 2.5 * EPSILON * result)
+BOUND(fast_divide, b > 0x1p126 ? INFINITY : 2.5 * EPSILON * result + x[0].latent / b)
 BOUND(fast_root, 3 * EPSILON * result)
 BOUND(fast_exp, exp2_error(a, result))
 BOUND(fast_exp10, exp2_error(a * M_LN10 / M_LN2, result))

@@ -66,11 +66,9 @@ struct number
 number_of(const struct cell *cell, enum float_format format)
 {
    struct number x = {.value = float_decode(cell->bits, format)};
-   if (cell->format == format && cell->error != 0) {
+   if (cell->format == format)
       *(cell->error > 0 ? &x.error : &x.latent) = fabsf(cell->error);
-      return x;
-   }
-   if (likely(!cell->unknown))
+   if (likely(!cell->unknown || x.error > 0))
       return x;
 
    const struct format *f = &formats[format];
@@ -117,9 +115,8 @@ number_cell(struct number x, enum float_format format)
       if (isnan(value)) {
          cell.bits |= quiet_bit(f);
          cell.unknown = sign_bit(f) | (quiet_bit(f) - 1);
-      } else if (value == 0 && x.signless) {
-         cell.unknown = sign_bit(f);
       } else {
+         cell.unknown = value == 0 && x.signless ? sign_bit(f) : 0;
          cell.error = (float)-x.latent;
       }
       return cell;

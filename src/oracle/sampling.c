@@ -222,9 +222,12 @@ sampled_lod(struct warp *w, const struct probe_point *point, unsigned lane)
       floor = float_operand(w, op, call->min_lod, 0, lane);
 
    double ceiling = point->texture->levels - (double)sampler->lod_bias;
-   double low = fmin(fmax(number_end(lod, false), number_end(floor, false)), ceiling);
+   /* Metal does not say whether a clamp beyond the last level chooses the filter. */
+   double least = fmin(number_end(floor, false), point->texture->levels - 1);
+   double low = fmin(fmax(number_end(lod, false), least), ceiling);
    double high = fmin(fmax(number_end(lod, true), number_end(floor, true)), ceiling);
-   bool is_known = high - low < 1 && !isnan(lod.value + floor.value);
+   bool is_known = (high - low < 1 || low >= point->texture->levels - 1) &&
+                   !isnan(lod.value + floor.value);
    return (struct number){(low + high) / 2, is_known ? (high - low) / 2 : INFINITY};
 }
 

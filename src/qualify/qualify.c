@@ -12,7 +12,10 @@
 
 #include "maker.h"
 
+/* By default there are more cases while they are cheap. */
 #define DEFAULT_CASES 16
+#define CHEAP_CASES 96
+#define CHEAP_BUDGET 4000000
 
 /* Effort is counted in the oracle's steps, so that the result does not depend on the
  * machine. These are for the default number of cases.
@@ -38,7 +41,7 @@ struct search {
    struct subject subject;
    struct sim *sim;
    uint64_t random;
-   unsigned wanted_cases;
+   unsigned least_cases, most_cases;
 
    uint64_t spent, budget;
    struct limits limits;
@@ -49,6 +52,8 @@ struct search {
    unsigned cases, cases_with_output;
    unsigned faults[ORACLE_FAULT_COUNT]; /* ORACLE_OK counts cases that were too vague */
    bool ran_largest, ran_partial;
+   const struct recipe *widest; /* the kept one with the longest threadgroup */
+   unsigned widest_threads;
 
    struct maker *current;
    const struct expectation *wrong;
@@ -156,6 +161,10 @@ keep(struct search *s, const struct maker *m)
       s->ran_largest |= is_largest(s, m->trial);
       s->ran_partial |= is_partial(m->trial);
       util_dynarray_append(&s->kept, recipe);
+      if (m->trial->threadgroup[0] > s->widest_threads) {
+         s->widest = recipe;
+         s->widest_threads = m->trial->threadgroup[0];
+      }
    }
 }
 
@@ -268,17 +277,25 @@ any_kept(struct search *s)
                                   random_below(&s->random, count));
 }
 
+static bool
+wants_more_cases(const struct search *s)
+{
+   return s->cases_with_output <
+          (s->spent < CHEAP_BUDGET ? s->most_cases : s->least_cases);
+}
+
 static void
 explore(struct search *s)
 {
    struct recipe recipe;
-   if (s->cases_with_output && random_below(&s->random, 2)) {
+   /* Where first attempts mostly fail, what is known to work is the better start. */
+   if (s->cases_with_output && random_below(&s->random, s->attempts) > s->cases * 2 / 3) {
       recipe = any_kept(s);
       recipe_vary(&recipe, &s->random);
    } else {
       recipe_begin(&recipe, s->beginnings++, &s->random);
    }
-   attempt(s, &recipe, s->cases_with_output < s->wanted_cases);
+   attempt(s, &recipe, wants_more_cases(s));
 }
 
 /* Tries the threadgroup or grid that a driver is most likely to get wrong. */
@@ -286,8 +303,8 @@ static void
 try_shape(struct search *s, const bool *ran, enum knob_kind kind, unsigned choice)
 {
    s->budget += BUDGET / 8;
-   for (unsigned i = 0; i < 3 && !*ran && !is_over(s); i++) {
-      struct recipe recipe = any_kept(s);
+   for (unsigned i = 0; i < 6 && !*ran && !is_over(s); i++) {
+      struct recipe recipe = i ? any_kept(s) : *s->widest;
       recipe_set_kind(&recipe, KNOB_GRID, GRID_SINGLE);
       recipe_set_kind(&recipe, kind, choice);
       attempt(s, &recipe, true);
@@ -299,7 +316,7 @@ search(struct search *s)
 {
    for (unsigned round = 0; !is_over(s); round++) {
       struct goal *goal = next_goal(s);
-      if (!goal && s->cases_with_output >= s->wanted_cases)
+      if (!goal && !wants_more_cases(s))
          break;
       if (goal && round % 4 > (s->cases_with_output ? 0 : 1))
          pursue(s, goal);
@@ -399,7 +416,8 @@ qualify_function(struct job *job, struct bytes module, const char *name,
       .subject = {job, original, air_find_entry(job, original, name), options},
       .sim = sim_load(job, compiled->description, compiled->bin),
       .random = mix(qualify->seed, 0),
-      .wanted_cases = qualify->cases ?: DEFAULT_CASES,
+      .least_cases = qualify->cases ?: DEFAULT_CASES,
+      .most_cases = qualify->cases ?: CHEAP_CASES,
       .limits = {FIRST_STEP_LIMIT, FIRST_BUFFER_LIMIT},
    };
    struct subject *subject = &s.subject;
@@ -411,7 +429,7 @@ qualify_function(struct job *job, struct bytes module, const char *name,
       align(kernel_figure(compiled, "threadgroup_bytes"), 16);
    subject->shades_samples = sim_shades_samples(s.sim);
 
-   s.budget = (uint64_t)BUDGET * MAX2(s.wanted_cases, DEFAULT_CASES / 4) / DEFAULT_CASES;
+   s.budget = (uint64_t)BUDGET * MAX2(s.least_cases, DEFAULT_CASES / 4) / DEFAULT_CASES;
    s.goals =
       rzalloc_array(job, struct goal, oracle_status(subject->oracle)->outcome_count);
    util_dynarray_init(&s.kept, job);

@@ -96,6 +96,13 @@ add_buffer(struct maker *m, const struct air_variable *variable, uint64_t key)
    return SIM_BUFFER_ADDRESS(number);
 }
 
+/* Its knob lets a repair ask for another texture or sampler. */
+static uint64_t
+resource_seed(struct maker *m, uint64_t key, sources_t *sources)
+{
+   return mix(m->recipe->seed + key, choose(m, key, 1024, sources));
+}
+
 static bool
 format_suits(const struct texture_format *format, const struct air_variable *variable)
 {
@@ -165,7 +172,7 @@ static uint64_t
 add_texture(struct maker *m, const struct air_variable *variable, uint64_t key,
             sources_t *sources)
 {
-   uint64_t random = mix(key, choose(m, key, 1024, sources));
+   uint64_t random = resource_seed(m, key, sources);
    if (m->texture_count == MAX_TEXTURES ||
        (oracle_traits(m->subject->oracle)->tests_for_null && !random_below(&random, 4)))
       return 0;
@@ -200,7 +207,7 @@ add_texture(struct maker *m, const struct air_variable *variable, uint64_t key,
 static uint64_t
 add_sampler(struct maker *m, uint64_t key, sources_t *sources)
 {
-   uint64_t random = mix(key, choose(m, key, 1024, sources));
+   uint64_t random = resource_seed(m, key, sources);
    struct sampler sampler = {.max_lod = TEXTURE_MAX_LEVELS};
    for (unsigned i = 0; i < 3; i++)
       sampler.wrap[i] = random_below(&random, WRAP_MIRROR_CLAMP_TO_EDGE + 1);
