@@ -136,7 +136,8 @@ def named_check(template: str, count: int, reference: Reference, w: Width) -> Ch
         near = x - x % np.where(y == 0, 1, y) + random.integers(-1, 2, cases)
         return [type_.encode(np.where(random.random(cases) < 0.5, x, near)), type_.encode(y)]
 
-    title = template.removeprefix("air.").removesuffix(".{}").format("")
+    title = template.removeprefix("air.").removesuffix(".{}").format("[su]")
+    title = title.replace("clamp", "clamp of integers")
     if "." not in name:
         code = f"%r0 = {name} {type_.name} %a, %b"
         return integer_check(title, w, code, [type_] * 2, reference, inputs=near_multiples)
@@ -151,7 +152,7 @@ def overflow_check(name: str, operation: Callable[[int, int], int], w: Width) ->
         %r0 = extractvalue {pair} %p, 0
         %r1 = extractvalue {pair} %p, 1"""
     return integer_check(
-        f"llvm.{name}.with.overflow",
+        f"llvm.[su]{name}.with.overflow",
         w,
         code,
         [t, t],

@@ -27,6 +27,7 @@ from .types import (
     any_float,
     any_integer,
     any_type,
+    fits_memory,
     storable,
 )
 
@@ -109,10 +110,11 @@ class Writer:
         if self.depth == 0 or self.random.random() < 0.15:
             return self.leaf(type_)
         ways: list[Callable[..., Value]] = [self.choice]
+        ways += [self.through_memory] * fits_memory(type_)
         if isinstance(type_, Aggregate):
             ways += [self.with_member]
         elif isinstance(type_, Pointer):
-            ways += [self.leaf, self.choice, self.through_memory]
+            ways += [self.leaf, self.choice]
         else:
             ways += [self.rearranged]
             if type_.is_float:
@@ -208,6 +210,8 @@ class Writer:
         type_ = Number(self.random.choice([16, 32, 32, 64]))
         if self.random.random() < 0.4:
             return type_.constant(self.random.randrange(count))
+        if count & (count - 1) == 0 and self.random.random() < 0.7:
+            return self.code.binary("and", self.any(type_), count - 1)
         return self.code.binary("urem", self.any(type_), count)
 
     def rearranged(self, type_: Number) -> Value:
@@ -231,15 +235,13 @@ class Writer:
             type_, f"insertvalue {self.any(type_)}, {self.any(type_.members[i])}, {i}"
         )
 
-    def through_memory(self, type_: Pointer) -> Value:
-        array = self.code.alloca(f"[2 x {type_}]")
-        for i in range(2):
-            self.code.do(
-                f"store {self.any(type_)}, {self.code.element(array, type_, I32.constant(i))}"
-            )
-        return self.code.emit(
-            type_, f"load {type_}, {self.code.element(array, type_, self.index(2))}"
-        )
+    def through_memory(self, type_: Type) -> Value:
+        count = self.random.choice([2, 2, 3])
+        array = self.code.alloca(f"[{count} x {type_}]")
+        for i in map(I32.constant, range(count)):
+            self.code.do(f"store {self.any(type_)}, {self.code.element(array, type_, i)}")
+        chosen = self.code.element(array, type_, self.index(count))
+        return self.code.emit(type_, f"load {type_}, {chosen}")
 
     def arithmetic(self, type_: Number) -> Value:
         opcode = self.random.choice(["add", "add", "sub", "mul", "and", "or", "xor", "xor"])
@@ -275,6 +277,9 @@ class Writer:
         return self.code.call(type_, f"{name}.{type_.suffix}", *operands)
 
     def comparison(self, type_: Number) -> Value:
+        if type_ == BOOL and self.random.random() < 0.05:
+            pointer = Pointer(self.random.choice(SPACES))
+            return self.code.emit(BOOL, f"icmp eq {self.any(pointer)}, {self.any(pointer).name}")
         if self.random.random() < 0.2:
             compared = any_float(self.random, type_.lanes)
             opcode = (
@@ -291,6 +296,7 @@ class Writer:
 
         x, y = self.any(type_), self.operand(type_)
         name = self.random.choice(["fadd", "fsub", "fmul", "fma", "fmax", "fneg"])
+        flags = self.random.choice(["", " fast"])
         if name == "fneg":
             return self.code.emit(type_, f"fneg {x}")
         if name in ("fmul", "fma"):
@@ -298,7 +304,7 @@ class Writer:
         if name == "fma":
             result = air(name, x, y, self.operand(type_))
         else:
-            result = air(name, x, y) if name == "fmax" else self.code.binary(name, x, y)
+            result = air(name, x, y) if name == "fmax" else self.code.binary(name + flags, x, y)
         return air("clamp", result, type_.constant(-8), type_.constant(8))
 
     def address(self, space: int, type_: Number) -> tuple[Value, int]:
@@ -308,8 +314,26 @@ class Writer:
             member = f"getelementptr inbounds {{i8, {type_}}}, {pointer}, i32 0, i32 1"
             return self.code.emit(pointer.type, member), min(type_.size, 16)
         step = self.random.choice([type_, type_, type_.with_lanes(1), I8])
-        index = self.index((ROOM - type_.size) // step.size + 1)
+        count = (ROOM - type_.size) // step.size + 1
+        index = self.index(count)
+        if self.random.random() < 0.3:
+            pointer, index = self.overshoot(pointer, step, index, count)
         return self.code.element(pointer, step, index), min(step.size, 16)
+
+    def overshoot(
+        self, pointer: Value, step: Number, index: Value, count: int
+    ) -> tuple[Value, Value]:
+        """The same element, by an index that may be negative from a pointer further on."""
+        assert isinstance(index.type, Number)
+        ahead = self.convert_index(self.index(count), index.type)
+        back = self.code.binary(self.random.choice(["sub", "sub nsw"]), index, ahead)
+        return self.code.element(pointer, step, ahead), self.convert_index(
+            back, self.random.choice([I32, I64])
+        )
+
+    def convert_index(self, index: Value, to: Number) -> Value:
+        assert isinstance(index.type, Number)
+        return self.code.cast("sext" if to.bits > index.type.bits else "trunc", index, to)
 
     def load(self, type_: Number) -> Value:
         as_float = type_.bits in (16, 32) and self.random.random() < 0.2
@@ -340,6 +364,14 @@ class Writer:
         )
         operands = [self.any(Pointer(space)), contents, length, BOOL.constant(0)]
         self.code.do(self.code.invocation("void", name, operands))
+
+    def atomic(self) -> None:
+        space, scope = self.random.choice([(DEVICE, "global"), (THREADGROUP, "local")])
+        operation = self.random.choice("add.u sub.s min.s max.u and.u or.u xor.u xchg".split())
+        pointer = self.code.element(self.any(Pointer(space)), I32, self.index(ROOM // I32.size))
+        how = [I32.constant(0), I32.constant(2 if space == DEVICE else 1), BOOL.constant(1)]
+        name = f"air.atomic.{scope}.{operation}.i32"
+        self.observe(self.code.call(I32, name, pointer, self.operand(I32), *how))
 
     def assign(self) -> None:
         i = self.random.randrange(len(self.variables))
@@ -383,7 +415,7 @@ class Writer:
         ways = (
             [self.assign] * 8
             + [self.store] * 4
-            + [self.fill]
+            + [self.fill, self.atomic]
             + [self.call] * 3 * bool(self.callees)
         )
         ways += [lambda: self.observe(self.any(any_type(self.random)))] * 2

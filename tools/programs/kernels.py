@@ -258,6 +258,8 @@ def module(program: Program) -> str:
             if kernel.has(f"result {i}"):
                 writer.observe(x)
         if exchanges:
+            across = writer.random.choice(["sum", "max", "prefix_exclusive_sum"])
+            writer.observe(code.call(I32, f"air.simd_{across}.u.i32", writer.variables[0]))
             code.do(code.invocation("void", "air.wg.barrier", [I32.constant(2), I32.constant(1)]))
             after = code.binary("add", Value(I32, "%local"), 1)
             neighbour = code.binary("urem", after, Value(I32, "%size"))

@@ -79,6 +79,13 @@ class Value(NamedTuple):
 BOOL, I8, I32, I64 = Number(1), Number(8), Number(32), Number(64)
 
 
+def fits_memory(type_: Type) -> bool:
+    """Metal never stores a vector whose lanes are parts of bytes."""
+    if isinstance(type_, Aggregate):
+        return all(map(fits_memory, type_.members))
+    return isinstance(type_, Pointer) or type_.lanes == 1 or type_.bits in WHOLE_WIDTHS
+
+
 def any_lanes(random: Random) -> int:
     return random.choice([1, 1, 1, 1, 2, 3, 4])
 
