@@ -30,7 +30,7 @@ KERNELS = {
     "a missing barrier": (
         "i32",
         "store i32 %x, p3 %own; call void @air.wg.barrier(i32 2, i32 1); "
-        "%n = xor i32 %local, 64; %p = getelementptr i32, p3 @shared, i32 %n; %r = load i32, p3 %p",
+        "%n = xor i32 %local, 128; %p = getelementptr i32, p3 @shared, i32 %n; %r = load i32, p3 %p",
         "call void @air.wg.barrier(i32 2, i32 1)",
         "",
     ),
