@@ -54,7 +54,7 @@ char *row_title(void *context, const json_t *row);
 /* Makes the JSON from a file fit for the calls below, or fails with FAIL_CORRUPT. Any
  * comparison that it holds is dropped.
  */
-json_t *report_adopt(struct job *job, json_t *json, const char *path);
+json_t *report_adopt(struct job *job, json_t *report, const char *path);
 
 /* One report from an array of them. A shard that is missing, or a shard or function that
  * is there twice, is a usage error.

@@ -189,8 +189,11 @@ air_load(struct job *job, struct bytes contents)
    ralloc_set_destructor(loaded, dispose);
    LLVMContextSetDiagnosticHandler(module->context, note_diagnostic, loaded);
 
+   job_blame(job, FAIL_INVALID_MODULE);
    parse(job, loaded, contents);
    verify(job, module->llvm);
+   job_blame(job, FAIL_INTERNAL);
+
    check_target(job, module);
    read_version(job, module);
    check_compile_options(job, module);

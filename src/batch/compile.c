@@ -248,38 +248,16 @@ make_units(struct compiling *compiling)
    return count;
 }
 
-static bool
-has_crashed(const struct row *row)
-{
-   return row->function && row->problem.message && row->problem.failure == FAIL_INTERNAL;
-}
-
-/* A crash is the input's fault if merely reading the module fails too. */
-static void
-blame_crashes(struct batch *batch)
-{
-   struct util_dynarray modules;
-   util_dynarray_init(&modules, batch->job);
-   util_dynarray_foreach (&batch->rows, struct row, row) {
-      if (has_crashed(row))
-         util_dynarray_append(&modules, row->module);
-   }
-
-   survey_modules(batch, &modules);
-   util_dynarray_foreach (&batch->rows, struct row, row) {
-      if (has_crashed(row) && row->module->problem.message)
-         row->problem = row->module->problem;
-   }
-}
-
 void
 compile_rows(struct batch *batch)
 {
    struct compiling compiling = {batch, .progress.shown = batch->options->progress};
    struct tasks tasks = {make_units(&compiling), compile_unit, finish_unit, &compiling};
 
+   if (tasks.count > 0)
+      tasks.largest_module = compiling.units[0].row->module->contents.size;
+
    progress_start(&compiling.progress);
    pool_run(batch->job, &batch->options->pool, &tasks);
    progress_end(&compiling.progress);
-   blame_crashes(batch);
 }

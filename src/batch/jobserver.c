@@ -1,6 +1,8 @@
 /* "POSIX Jobserver Interaction" in the GNU Make manual. Each job beyond the first needs
  * a byte from a pipe, and puts the same byte back.
  */
+#include "jobserver.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -8,7 +10,6 @@
 
 #include "airlift/file.h"
 #include "airlift/text.h"
-#include "pool.h"
 
 #define OPTION "--jobserver-auth="
 

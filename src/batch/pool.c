@@ -1,43 +1,20 @@
-/* A worker reads task numbers from a socket and answers each. The parent watches the
- * workers' time and memory from outside, and replaces one that dies.
- */
+/* Hands out tasks, keeps as many workers as are allowed, and replaces those that die. */
 #include "pool.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
+#include <string.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
 
 #include "util/os_time.h"
 
-#include "airlift/file.h"
-#include "airlift/text.h"
+#include "jobserver.h"
+#include "worker.h"
 
 #define MAX_WORKERS 256
-#define MAX_LOG_BYTES 16384
-#define TICK_MS 100
-#define NO_TASK UINT_MAX
-#define EXIT_VALIDATOR 66
-
-struct worker {
-   pid_t pid;
-   int socket;
-   int log; /* its standard output and error, since the start of its task */
-   unsigned task;
-   unsigned ticks;          /* that the task has taken */
-   const char *stopped_for; /* the limit for which we killed it */
-};
 
 struct pool {
    struct job *job;
@@ -52,128 +29,21 @@ struct pool {
    sigset_t old_mask;
    int signals;
    int64_t last_tick;
-   const char *exit_log; /* of a worker that failed after its last task */
-};
-
-/* What a task came to. The bytes of the reply or of the message follow it. */
-struct answer {
-   bool succeeded;
-   enum failure failure;
-   size_t size;
-};
-
-struct attempt {
-   const struct tasks *tasks;
-   unsigned index;
-   struct bytes reply;
+   struct problem problem; /* that belongs to no task */
 };
 
 static void
-attempt_task(struct job *job, void *data)
+finish(struct job *job, const struct tasks *tasks, unsigned task, struct answer answer)
 {
-   struct attempt *attempt = data;
-   attempt->reply = attempt->tasks->work(job, attempt->index, attempt->tasks->data);
-}
-
-static struct answer
-run_task(struct job *job, const struct tasks *tasks, unsigned index, const void **data)
-{
-   struct attempt attempt = {tasks, index};
-   if (!job_try(job, attempt_task, &attempt)) {
-      *data = job->message;
-      return (struct answer){false, job->failure, strlen(job->message) + 1};
-   }
-   *data = attempt.reply.data;
-   return (struct answer){.succeeded = true, .size = attempt.reply.size};
-}
-
-static void
-finish_task(struct job *job, const struct tasks *tasks, unsigned index,
-            struct answer answer, const void *data)
-{
-   if (answer.succeeded)
-      tasks->finish(job, index, (struct bytes){data, answer.size}, (struct problem){0},
-                    tasks->data);
-   else
-      tasks->finish(job, index, (struct bytes){0}, (struct problem){answer.failure, data},
-                    tasks->data);
-}
-
-/* LLVM's reader may have damaged the heap on its way to an error. */
-static bool
-spoils_worker(struct answer answer)
-{
-   return !answer.succeeded && answer.failure == FAIL_INVALID_MODULE;
-}
-
-static void
-on_abort(int number)
-{
-   if (compile_is_validating())
-      _exit(EXIT_VALIDATOR);
-}
-
-static _Noreturn void
-serve(const struct tasks *tasks, int socket)
-{
-   for (unsigned index; read_fully(socket, &index, sizeof(index));) {
-      struct job *job = job_create(NULL);
-      const void *data;
-      struct answer answer = run_task(job, tasks, index, &data);
-
-      if (!write_fully(socket, &answer, sizeof(answer)) ||
-          !write_fully(socket, data, answer.size) || spoils_worker(answer))
-         _exit(0);
-      ralloc_free(job);
-   }
-#ifdef __SANITIZE_ADDRESS__
-   __lsan_do_leak_check();
-#endif
-   _exit(0);
-}
-
-static void
-assign(struct pool *pool, struct worker *worker)
-{
-   worker->task = pool->next_task++;
-   worker->ticks = 0;
-   lseek(worker->log, 0, SEEK_SET);
-   send(worker->socket, &worker->task, sizeof(worker->task), MSG_NOSIGNAL);
+   tasks->finish(job, task, answer.reply, answer.problem, tasks->data);
 }
 
 static bool
-start_worker(struct pool *pool)
+start_worker(struct pool *pool, unsigned task)
 {
-   int ends[2];
-   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-      return false;
-
-   pid_t parent = getpid();
-   int log = memfd_create("log", MFD_CLOEXEC);
-   pid_t pid = log < 0 ? -1 : fork();
-   if (pid == 0) {
-      prctl(PR_SET_PDEATHSIG, SIGKILL);
-      if (getppid() != parent)
-         _exit(0);
-
-      dup2(log, STDOUT_FILENO);
-      dup2(log, STDERR_FILENO);
-      setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-      signal(SIGABRT, on_abort);
-      serve(pool->tasks, ends[1]);
-   }
-
-   close(ends[1]);
-   if (pid < 0) {
-      close(ends[0]);
-      close(log);
-      return false;
-   }
-
-   struct worker *worker = &pool->workers[pool->running++];
-   *worker = (struct worker){.pid = pid, .socket = ends[0], .log = log};
-   assign(pool, worker);
-   return true;
+   bool started = worker_start(&pool->workers[pool->running], pool->tasks, task);
+   pool->running += started;
+   return started;
 }
 
 static bool
@@ -187,59 +57,35 @@ start_workers(struct pool *pool)
 {
    while (wants_worker(pool) && (pool->running == 0 || !pool->jobserver.present ||
                                  jobserver_take(&pool->jobserver))) {
-      if (!start_worker(pool)) {
-         fail_if(pool->running == 0, pool->job, FAIL_INTERNAL,
-                 "cannot start a worker: %s", strerror(errno));
+      if (start_worker(pool, pool->next_task)) {
+         pool->next_task++;
+      } else if (pool->running > 0) {
          pool->most = pool->running;
+      } else {
+         pool->problem.message =
+            ralloc_asprintf(pool->job, "cannot start a worker: %s", strerror(errno));
+         break;
       }
    }
    jobserver_keep(&pool->jobserver, MAX2(pool->running, 1) - 1);
 }
 
-/* The end of the log: a validator prints the whole shader first. NULL if it is empty. */
-static const char *
-read_log(void *context, const struct worker *worker)
-{
-   off_t end = lseek(worker->log, 0, SEEK_CUR);
-   size_t size = MIN2(end, MAX_LOG_BYTES);
-   char *log = rzalloc_size(context, size + 1);
-   return pread(worker->log, log, size, end - (off_t)size) > 0 ? log : NULL;
-}
-
-static struct problem
-cause_of_death(struct job *job, const struct worker *worker, int status)
-{
-   struct problem problem = {FAIL_INTERNAL, worker->stopped_for, read_log(job, worker)};
-
-   if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_VALIDATOR) {
-      problem.failure = FAIL_VALIDATOR;
-      problem.message = "one of Mesa's validators found a fault";
-   } else if (!problem.message) {
-      problem.message =
-         WIFSIGNALED(status)
-            ? ralloc_asprintf(job, "the worker crashed (SIG%s)",
-                              sigabbrev_np(WTERMSIG(status)))
-            : ralloc_asprintf(job, "the worker exited with code %d", WEXITSTATUS(status));
-   }
-   return problem;
-}
-
+/* An earlier task may be what damaged or filled the worker. So that no result depends on
+ * what came before it, only a death in a fresh worker counts.
+ */
 static void
 reap(struct job *job, struct pool *pool, struct worker *worker)
 {
-   int status = 0;
-   waitpid(worker->pid, &status, 0);
-
-   if (worker->task != NO_TASK) {
-      pool->tasks->finish(job, worker->task, (struct bytes){0},
-                          cause_of_death(job, worker, status), pool->tasks->data);
-   } else if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
-      pool->exit_log = read_log(pool->job, worker);
-   }
-
-   close(worker->socket);
-   close(worker->log);
+   struct worker dead = *worker;
    *worker = pool->workers[--pool->running];
+   struct problem problem = worker_end(pool->job, &dead);
+
+   if (dead.task == NO_TASK) {
+      if (problem.message)
+         pool->problem = problem;
+   } else if (dead.is_fresh || dead.timed_out || !start_worker(pool, dead.task)) {
+      finish(job, pool->tasks, dead.task, (struct answer){.problem = problem});
+   }
 }
 
 /* The worker gets its next task first, so that it works while we write its files. */
@@ -247,68 +93,31 @@ static void
 receive(struct pool *pool, struct worker *worker)
 {
    struct job *job = job_create(pool->job);
+   unsigned task = worker->task;
    struct answer answer;
-   void *data = read_fully(worker->socket, &answer, sizeof(answer))
-                   ? ralloc_size(job, answer.size)
-                   : NULL;
 
-   if (data && read_fully(worker->socket, data, answer.size)) {
-      unsigned task = worker->task;
-      worker->task = NO_TASK;
-      if (pool->next_task < pool->tasks->count && !spoils_worker(answer) &&
-          !worker->stopped_for)
-         assign(pool, worker);
+   if (worker_receive(job, worker, &answer)) {
+      if (pool->next_task < pool->tasks->count && worker_is_sound(worker, &answer))
+         worker_assign(worker, pool->next_task++);
       else
-         shutdown(worker->socket, SHUT_WR);
-      finish_task(job, pool->tasks, task, answer, data);
+         worker_dismiss(worker);
+      finish(job, pool->tasks, task, answer);
    } else {
-      kill(worker->pid, SIGKILL);
       reap(job, pool, worker);
    }
    ralloc_free(job);
 }
 
-static int64_t
-resident_bytes(pid_t pid)
-{
-   char text[128] = "";
-   snprintf(text, sizeof(text), "/proc/%d/statm", pid);
-   FILE *file = fopen(text, "re");
-   if (!file)
-      return 0;
-
-   const char *second = fgets(text, sizeof(text), file) ? strchr(text, ' ') : NULL;
-   fclose(file);
-   return second ? strtoll(second, NULL, 10) * getpagesize() : 0;
-}
-
-/* Time is counted in ticks that the parent saw, so a suspended build uses none. */
 static void
-enforce_limits(struct pool *pool)
+watch_workers(struct pool *pool)
 {
    int64_t now = os_time_get_nano();
    if (now - pool->last_tick < TICK_MS * 1000000LL)
       return;
+
    pool->last_tick = now;
-
-   const struct pool_options *options = pool->options;
-   int64_t inherited = resident_bytes(getpid());
-
-   for (unsigned i = 0; i < pool->running; i++) {
-      struct worker *worker = &pool->workers[i];
-      if ((uint64_t)worker->ticks++ * TICK_MS > options->time_limit * 1000ULL) {
-         worker->stopped_for =
-            ralloc_asprintf(pool->job, "the work took more than %u s (see --time-limit)",
-                            options->time_limit);
-      } else if (resident_bytes(worker->pid) - inherited >
-                 (int64_t)options->memory_limit) {
-         worker->stopped_for = ralloc_asprintf(
-            pool->job, "the work needed more than %u MiB (see --memory-limit)",
-            (unsigned)(options->memory_limit >> 20));
-      }
-      if (worker->stopped_for)
-         kill(worker->pid, SIGKILL);
-   }
+   for (unsigned i = 0; i < pool->running; i++)
+      worker_watch(pool->job, &pool->workers[i], pool->options, pool->tasks);
 }
 
 /* Returns false on a signal, which stays pending. */
@@ -333,7 +142,7 @@ wait_for_workers(struct pool *pool)
       if (fds[i].revents)
          receive(pool, &pool->workers[i]);
    }
-   enforce_limits(pool);
+   watch_workers(pool);
    return true;
 }
 
@@ -380,10 +189,8 @@ run_workers(struct pool *pool)
       start_workers(pool);
    } while (pool->running > 0 && wait_for_workers(pool));
 
-   for (unsigned i = 0; i < pool->running; i++) {
-      kill(pool->workers[i].pid, SIGKILL);
-      waitpid(pool->workers[i].pid, NULL, 0);
-   }
+   for (unsigned i = 0; i < pool->running; i++)
+      worker_end(pool->job, &pool->workers[i]);
    jobserver_close(&pool->jobserver);
    close(pool->signals);
    sigprocmask(SIG_SETMASK, &pool->old_mask, NULL);
@@ -395,17 +202,14 @@ pool_run(struct job *job, const struct pool_options *options, const struct tasks
    if (options->no_fork) {
       for (unsigned i = 0; i < tasks->count; i++) {
          struct job *task = job_create(job);
-         const void *data;
-         struct answer answer = run_task(task, tasks, i, &data);
-         finish_task(task, tasks, i, answer, data);
+         finish(task, tasks, i, run_task(task, tasks, i));
          ralloc_free(task);
       }
    } else if (tasks->count > 0) {
       struct pool pool = {.job = job, .options = options, .tasks = tasks};
       run_workers(&pool);
-      if (pool.exit_log) {
-         fputs(pool.exit_log, stderr);
-         fail(job, FAIL_INTERNAL, "a worker failed after its last task");
-      }
+      if (pool.problem.log)
+         fputs(pool.problem.log, stderr);
+      fail_if(pool.problem.message, job, FAIL_INTERNAL, "%s", pool.problem.message);
    }
 }

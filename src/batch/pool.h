@@ -10,6 +10,19 @@ struct problem {
    const char *log; /* what a worker printed before it died, or NULL */
 };
 
+static inline struct problem
+problem_of(const struct job *job)
+{
+   return (struct problem){job->failure, job->message};
+}
+
+static inline struct problem
+problem_copy(void *context, struct problem problem)
+{
+   return (struct problem){problem.failure, ralloc_strdup(context, problem.message),
+                           ralloc_strdup(context, problem.log)};
+}
+
 /* Workers see the parent's memory as it was when they were forked, which may be any
  * time during pool_run(). `finish` runs in the parent with signals held back, and its
  * job and arguments die when it returns.
@@ -20,21 +33,8 @@ struct tasks {
    void (*finish)(struct job *job, unsigned index, struct bytes reply,
                   struct problem problem, void *data);
    void *data;
+   size_t largest_module; /* bytes, which set the time that reading one may take */
 };
 
 void pool_run(struct job *job, const struct pool_options *options,
               const struct tasks *tasks);
-
-/* The tokens by which Make limits the jobs of a whole build. */
-struct jobserver {
-   bool present;
-   int fd; /* -1 if Make did not pass it on: there are no tokens to be had */
-   struct util_dynarray tokens;
-};
-
-void jobserver_open(void *context, struct jobserver *server);
-bool jobserver_take(struct jobserver *server);
-
-/* Gives back all but `count` tokens. */
-void jobserver_keep(struct jobserver *server, unsigned count);
-void jobserver_close(struct jobserver *server);

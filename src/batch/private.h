@@ -79,19 +79,6 @@ struct batch {
    struct guard *guard;
 };
 
-static inline struct problem
-problem_of(const struct job *job)
-{
-   return (struct problem){job->failure, job->message};
-}
-
-static inline struct problem
-problem_copy(void *context, struct problem problem)
-{
-   return (struct problem){problem.failure, ralloc_strdup(context, problem.message),
-                           ralloc_strdup(context, problem.log)};
-}
-
 /* With `-o NAME.bin`, the one function's files go where the user says. */
 static inline bool
 names_one_file(const struct batch_options *options)

@@ -72,15 +72,6 @@ finish_survey(struct job *job, unsigned index, struct bytes reply, struct proble
 {
    struct module *module = ((struct survey *)data)->modules[index];
 
-   /* LLVM's reader trusts its input, so the module is to blame. */
-   if (problem.message && problem.failure == FAIL_INTERNAL) {
-      problem = (struct problem){
-         FAIL_INVALID_MODULE,
-         ralloc_asprintf(job, "the module is too damaged for LLVM to read: %s",
-                         problem.message),
-      };
-   }
-
    if (problem.message)
       module->problem = problem_copy(module, problem);
    else
@@ -97,6 +88,7 @@ survey_modules(struct batch *batch, const struct util_dynarray *modules)
       if (!(*module)->surveyed)
          survey.modules[tasks.count++] = *module;
       (*module)->surveyed = true;
+      tasks.largest_module = MAX2(tasks.largest_module, (*module)->contents.size);
    }
    pool_run(batch->job, &batch->options->pool, &tasks);
 }

@@ -1,10 +1,12 @@
-/* Prints each row of the intrinsic tables: its name, and the code that refuses it, if any. */
+/* Prints each row of the intrinsic tables: its name, and the code that refuses it, if
+ * any. */
 #include "airlift/frontend.h"
 
 int
 main(void)
 {
-   for (const struct intrinsic *const *const *family = intrinsic_families; *family; family++) {
+   for (const struct intrinsic *const *const *family = intrinsic_families; *family;
+        family++) {
       for (const struct intrinsic *const *table = *family; *table; table++) {
          for (const struct intrinsic *row = *table; row->name; row++)
             printf("%s %s\n", row->name,

@@ -66,7 +66,9 @@ def test_an_example_rebuilds_when_it_must_and_only_then(tool):
     assert build() == first
 
 
-@pytest.mark.parametrize("name", ["a b", "a#b", "a$b", "a:b", "a%b", "a*[b]", "é(1)", "a\nb", "a;b=c"])
+@pytest.mark.parametrize(
+    "name", ["a b", "a#b", "a$b", "a:b", "a%b", "a*[b]", "é(1)", "a\nb", "a;b=c"]
+)
 def test_make_reads_any_name_in_a_depfile(name):
     write("Makefile", "k.bin:\n\tairlift @arguments -o $@ --depfile d\n-include d\n")
     write("arguments", f"'in/{name}.ll'")

@@ -15,7 +15,9 @@ COMMANDS = ["compile", "list", "run", "qualify", "report", "chips", "cache"]
 
 @pytest.fixture(autouse=True)
 def inputs(in_empty_folder):
-    write("a.metallib", library([function("blur"), function("blend"), function("scale", gain=True)]))
+    write(
+        "a.metallib", library([function("blur"), function("blend"), function("scale", gain=True)])
+    )
 
 
 def test_help_and_version(airlift):
@@ -116,14 +118,16 @@ def test_a_pattern_may_match_in_what_could_not_be_read(airlift):
 
 
 def test_selection(rows):
-    selected = rows("a.metallib", "--function", "bl[u]*", "--function", "scale", "--stage", "kernel")
+    selected = rows(
+        "a.metallib", "--function", "bl[u]*", "--function", "scale", "--stage", "kernel"
+    )
     assert [row["name"] for row in selected] == ["blur", "scale"]
 
 
 def test_a_response_file_as_editors_save_it(rows):
     write("my shaders/é.ll", kernels("a b", "c", "d"))
     write("more.txt", "--function c")
-    text = '"my shaders/é.ll"\r\n--function a\\ b\r\n\r\n  \'@more.txt\'\r\n'
+    text = "\"my shaders/é.ll\"\r\n--function a\\ b\r\n\r\n  '@more.txt'\r\n"
     write("arguments.txt", text.encode("utf-8-sig"))
     assert [row["name"] for row in rows("@arguments.txt")] == ["a b", "c"]
 
@@ -138,7 +142,9 @@ def scaled(airlift, description):
 def test_variants_override_constants(airlift, rows):
     variants = {"two": {"gain": 2}, "hex": {"3": "0x10"}, "../lanes": {"gain": [5]}, "plain": {}}
     write("v.json", json.dumps(variants, indent=1).replace("\n", "\r\n").encode("utf-8-sig"))
-    found = rows("a.metallib", "--function", "scale", "--variants", "v.json", "--constant", "gain=7")
+    found = rows(
+        "a.metallib", "--function", "scale", "--variants", "v.json", "--constant", "gain=7"
+    )
     assert [row["variant"] for row in found] == list(variants)
     assert found[0]["artifacts"]["bin"] == "out/a.metallib/scale.two.bin"
     assert [scaled(airlift, row["artifacts"]["json"]) for row in found] == [21, 161, 51, 71]
@@ -160,10 +166,14 @@ def test_shards_are_stable_shares(rows):
 
 
 def test_list_shows_the_interface(airlift):
-    assert airlift("list", "a.metallib", "--function", "scale").stdout.split() == (
-        """a.metallib kernel scale in buffer(0) device uint data in thread_position_in_grid uint id
-        function_constant(3) uint gain"""
-    ).split()
+    lines = airlift("list", "a.metallib", "--function", "scale").stdout.splitlines()
+    assert [" ".join(line.split()) for line in lines] == [
+        "a.metallib",
+        "kernel scale",
+        "in buffer(0) device uint data",
+        "in thread_position_in_grid uint id",
+        "function_constant(3) uint gain",
+    ]
     row = json.loads(airlift("list", "--json", "a.metallib").stdout)["functions"][2]
     assert row["function_constants"] == [{"name": "gain", "index": 3, "type": "uint"}]
     assert (row["stage"], row["arguments"][0]["access"]) == ("kernel", "read_write")
@@ -179,7 +189,9 @@ def test_list_prints_the_paths_that_compile_writes(airlift):
 def test_chips_by_name_and_by_id(airlift):
     assert re.search(r"^a740 +0x43050a01 ", airlift("chips").stdout, re.MULTILINE)
     chip = json.loads(airlift("chips", "--json").stdout)[-1]
-    airlift("a.metallib", "--function", "blur", "--chip", chip["id"], "-o", "k.bin", "--report", "r")
+    airlift(
+        "a.metallib", "--function", "blur", "--chip", chip["id"], "-o", "k.bin", "--report", "r"
+    )
     assert read_json("r")["chip"] == {"name": chip["name"], "id": chip["id"]}
 
 

@@ -8,7 +8,9 @@ import subprocess
 import pytest
 from project import ROOT
 
-PAGES = sorted(str(path.relative_to(ROOT)) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted(
+    str(path.relative_to(ROOT)) for path in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+)
 
 # These build, install or download, which the tests of the tools themselves cover.
 NOT_RUN = re.compile(r"tools/|\b(git|meson|sudo|corpus)\b")

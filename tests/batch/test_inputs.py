@@ -97,7 +97,9 @@ def test_a_file_past_the_limit_is_refused_unread(rows):
 
 
 def test_a_pipe_is_an_input(rows):
-    assert rows("/dev/stdin", input=kernels("k", steps=3))[0]["artifacts"]["bin"] == "out/stdin/k.bin"
+    assert (
+        rows("/dev/stdin", input=kernels("k", steps=3))[0]["artifacts"]["bin"] == "out/stdin/k.bin"
+    )
 
 
 def test_folders_are_searched_in_order_without_the_output(airlift):
@@ -107,7 +109,8 @@ def test_folders_are_searched_in_order_without_the_output(airlift):
     os.mkfifo("in/pipe.ll")
     report = json.loads(airlift("in/", "-o", "in/out", "--report", "-").stdout)
     assert [(row["input"], row["artifacts"]["bin"]) for row in report["functions"]] == [
-        (f"in/{name}", f"in/out/{name}/k.bin") for name in ["C.metallib", "a/y.bc", "a/z.air", "b.ll"]
+        (f"in/{name}", f"in/out/{name}/k.bin")
+        for name in ["C.metallib", "a/y.bc", "a/z.air", "b.ll"]
     ]
 
 

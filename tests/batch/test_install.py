@@ -29,7 +29,11 @@ def prefix(tmp_path_factory):
 def test_the_installation(prefix):
     files = [str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()]
     assert all("airlift" in name for name in files)
-    assert {"include/airlift/abi.h", "share/doc/airlift/copyright", "share/doc/airlift/cli.md"} <= set(files)
+    assert {
+        "include/airlift/abi.h",
+        "share/doc/airlift/copyright",
+        "share/doc/airlift/cli.md",
+    } <= set(files)
 
     def airlift(arguments):
         return output("airlift", *arguments.split(), env={"PATH": str(prefix / "bin")})
@@ -42,9 +46,18 @@ def test_the_installation(prefix):
     airlift("qualify k.ll --require-pass")
 
     write("driver.c", "#include <airlift/abi.h>\nstruct airlift_root root;\n")
-    output("clang-22", "-std=c99", "-pedantic-errors", "-fsyntax-only", f"-I{prefix}/include", "driver.c")
+    output(
+        "clang-22",
+        "-std=c99",
+        "-pedantic-errors",
+        "-fsyntax-only",
+        f"-I{prefix}/include",
+        "driver.c",
+    )
 
-    manual = output("man", "--warnings", prefix / "share/man/man1/airlift.1.gz", stderr=subprocess.STDOUT)
+    manual = output(
+        "man", "--warnings", prefix / "share/man/man1/airlift.1.gz", stderr=subprocess.STDOUT
+    )
     assert all(word in manual for word in ("--min-coverage", "--draw", "EXIT STATUS"))
     assert "warning" not in manual
 

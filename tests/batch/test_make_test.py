@@ -81,7 +81,9 @@ def test_a_register_keeps_its_variable_round_a_loop():
 
 
 def test_bitcode_and_libraries_become_text():
-    make_test(write("a.air", bitcode(kernels("k"))), "-o", "a.ll", "--check=nir", "--drop=constants")
+    make_test(
+        write("a.air", bitcode(kernels("k"))), "-o", "a.ll", "--check=nir", "--drop=constants"
+    )
     write("b.metallib", library([function("j"), function("k", steps=2)]))
     make_test("b.metallib", "-o", "b.ll", "--", "--function", "k")
     assert "load_const (" not in Path("a.ll").read_text()

@@ -73,7 +73,10 @@ def test_a_name_does_not_depend_on_the_selection(rows):
 def test_the_report_describes_the_files(rows):
     (row,) = rows(write("a.ll", kernels("k")))
     code = Path(row["artifacts"]["bin"]).read_bytes()
-    assert (row["binary_bytes"], row["binary_sha256"]) == (len(code), hashlib.sha256(code).hexdigest())
+    assert (row["binary_bytes"], row["binary_sha256"]) == (
+        len(code),
+        hashlib.sha256(code).hexdigest(),
+    )
     assert (row["asm_roundtrip"], row["cache"], row["exit_code"]) == (True, "off", 0)
     assert "asm_roundtrip" not in rows("a.ll", "--emit", "bin")[0]
 
@@ -86,7 +89,11 @@ def test_one_function_goes_beside_its_bin(airlift):
 
 
 @pytest.mark.parametrize("output", ["out", "out/k.bin"])
-@pytest.mark.parametrize("contents, code", [(refused("k"), 4), ("define", 3), ("", 3)], ids=["refused", "malformed", "empty"])
+@pytest.mark.parametrize(
+    "contents, code",
+    [(refused("k"), 4), ("define", 3), ("", 3)],
+    ids=["refused", "malformed", "empty"],
+)
 def test_a_failure_removes_the_files_of_an_earlier_run(airlift, output, contents, code):
     airlift(write("a.ll", kernels("k")), "-o", output)
     airlift(write("a.ll", contents), "-o", output, "--function", "k", "--emit", "bin", expect=code)

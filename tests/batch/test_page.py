@@ -68,7 +68,11 @@ def test_chips_side_by_side_and_names_as_text(airlift):
     assert {"a740 outcome", "a750 outcome"} <= set(seen["heads"])
     assert seen["tiles"] == ["3", "2", "1"] * 2
     assert seen["foreign"] == 0
-    for fact in ("Nothing ran on a GPU", report["inputs"][0]["input_sha256"], *report["tool"].values()):
+    for fact in (
+        "Nothing ran on a GPU",
+        report["inputs"][0]["input_sha256"],
+        *report["tool"].values(),
+    ):
         assert fact in seen["text"]
 
 
@@ -76,7 +80,12 @@ def test_twenty_thousand_rows(airlift):
     def row(index):
         common = {"input": f"lib{index % 50}", "name": f"f{index}", "stage": "kernel"}
         if index % 10:
-            return {**common, "status": "compiled", "exit_code": 0, "stats": {"instructions": index}}
+            return {
+                **common,
+                "status": "compiled",
+                "exit_code": 0,
+                "stats": {"instructions": index},
+            }
         refusal = {"code": "double" if index % 30 == 0 else "mesh", "message": "no"}
         return {**common, "status": "refused", "exit_code": 4, "refusal": refusal}
 

@@ -144,7 +144,9 @@ def test_shards_merge_into_the_whole_run(airlift, shards):
 def test_one_baseline_serves_several_chips(airlift, base):
     airlift("in", "-o", "out", "--chip", "a750", "--report", "a750.json", expect=4)
     airlift("report", "base.json", "a750.json", "-o", "both.json")
-    assert [row["chip"] for row in read_report("both.json")["functions"]] == ["a740"] * 4 + ["a750"] * 4
+    assert [row["chip"] for row in read_report("both.json")["functions"]] == ["a740"] * 4 + [
+        "a750"
+    ] * 4
 
     airlift("in", "-o", "out", "--chip", "a750", "--baseline", "both.json")
     shaders("j r!")
@@ -158,7 +160,9 @@ def test_junit(airlift, base):
     write("in/c.ll", "")
     airlift("in", "-o", "out", "--baseline", "base.json", "--junit", "ci/r.xml", expect=6)
     root = ElementTree.parse("ci/r.xml").getroot()
-    assert {case.get("name"): [(c.tag, c.get("type")) for c in case] for case in root.iter("testcase")} == {
+    assert {
+        case.get("name"): [(c.tag, c.get("type")) for c in case] for case in root.iter("testcase")
+    } == {
         "b": [],
         "j": [("failure", "disappeared")],
         "k": [("failure", "intrinsic")],

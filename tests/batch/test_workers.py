@@ -50,7 +50,7 @@ def assert_only_slow_failed(process, message):
 def test_a_crash_costs_one_function(start):
     process, worker = start("--cache", "cache")
     os.kill(worker, signal.SIGKILL)
-    assert_only_slow_failed(process, "crashed (SIGKILL)")
+    assert_only_slow_failed(process, "crashed (Killed)")
     assert len(list(Path("cache").rglob("*.entry"))) == 1
 
 
