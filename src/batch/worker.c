@@ -198,7 +198,8 @@ time_spent_reading(struct worker *worker)
    clockid_t clock;
    struct timespec time;
    if (*worker->blame != FAIL_INVALID_MODULE ||
-       clock_getcpuclockid(worker->pid, &clock) != 0 || clock_gettime(clock, &time) != 0) {
+       clock_getcpuclockid(worker->pid, &clock) != 0 ||
+       clock_gettime(clock, &time) != 0) {
       worker->reading_since = 0;
       return 0;
    }
@@ -214,7 +215,8 @@ void
 worker_watch(void *context, struct worker *worker, const struct pool_options *options,
              const struct tasks *tasks)
 {
-   worker->timed_out = (uint64_t)worker->ticks++ * TICK_MS > options->time_limit * 1000ULL;
+   worker->timed_out =
+      (uint64_t)worker->ticks++ * TICK_MS > options->time_limit * 1000ULL;
 
    if (worker->timed_out) {
       worker->stopped_with = ralloc_asprintf(
@@ -249,12 +251,14 @@ cause_of_death(void *context, const struct worker *worker, int status)
    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
    const char *message = worker->stopped_with;
    if (!message)
-      message = number ? ralloc_asprintf(context, "the worker crashed (%s)", strsignal(number))
-                       : ralloc_asprintf(context, "the worker exited with code %d",
-                                         WEXITSTATUS(status));
+      message =
+         number ? ralloc_asprintf(context, "the worker crashed (%s)", strsignal(number))
+                : ralloc_asprintf(context, "the worker exited with code %d",
+                                  WEXITSTATUS(status));
 
    /* A SIGKILL that was not ours says nothing about the module. */
-   if (*worker->blame == FAIL_INVALID_MODULE && (number != SIGKILL || worker->stopped_with))
+   if (*worker->blame == FAIL_INVALID_MODULE &&
+       (number != SIGKILL || worker->stopped_with))
       return (struct problem){
          FAIL_INVALID_MODULE,
          ralloc_asprintf(context, "LLVM cannot read the module: %s", message)};

@@ -47,8 +47,8 @@ bool worker_is_sound(const struct worker *worker, const struct answer *answer);
 void worker_dismiss(struct worker *worker);
 
 /* Once every TICK_MS: kills the worker if it is past a limit. */
-void worker_watch(void *context, struct worker *worker, const struct pool_options *options,
-                  const struct tasks *tasks);
+void worker_watch(void *context, struct worker *worker,
+                  const struct pool_options *options, const struct tasks *tasks);
 
 /* Ends the process and frees the rest. The problem is how it died, if it did not just
  * finish.

@@ -70,5 +70,5 @@ def test_the_installation(prefix):
 
     assert complete("qu") == ["qualify"]
     assert complete("qualify --req") == ["--require-pass"]
-    assert complete("k.ll --chip a74") == ["a740"]
+    assert complete("k.ll --chip a75") == ["a750"]
     assert complete("list k") == []
