@@ -2,6 +2,7 @@
  */
 #include <errno.h>
 #include <math.h>
+#include <unistd.h>
 
 #include "run.h"
 
@@ -44,9 +45,9 @@ read_settings(struct job *job, const char *option, char *text, const char *const
 {
    json_t *settings = json_owned(job, json_object());
 
-   /* A comma that no `=` follows is part of a file's name. */
-   for (char *comma, *equals;
-        (comma = strrchr(text, ',')) && (equals = strchr(comma, '='));) {
+   /* A file's name may have commas too. */
+   for (char *comma, *equals; (comma = strrchr(text, ',')) &&
+                              (equals = strchr(comma, '=')) && access(text, F_OK) != 0;) {
       *comma = *equals = '\0';
       json_object_set_new(settings, text_printable(job, comma + 1),
                           word_json(equals + 1));
