@@ -264,6 +264,14 @@ const char *air_stage_name(enum air_stage stage);
 /* "sample", "read", "write" or "read_write". */
 const char *air_access_name(enum air_access access);
 
+/* "1d", "2d", "3d", "cube" or "buffer". */
+const char *air_dimension_name(enum air_dimension dimension);
+
+/* Steps over a shape, as a type or an intrinsic names it: "texture2d_array" or
+ * "texture_2d_array". Returns false if Metal has no such shape.
+ */
+bool air_skip_shape(const char **text, struct air_shape *shape);
+
 /* "float", "ushort" and the like. */
 const char *air_scalar_name(enum air_scalar scalar);
 

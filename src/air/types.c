@@ -14,26 +14,18 @@ static const struct {
    [AIR_HALF] = {"half", 2},   [AIR_FLOAT] = {"float", 4},   [AIR_BFLOAT] = {"bfloat", 2},
 };
 
-static const struct {
-   const char *name;
-   struct air_shape shape;
-} shapes[] = {
-   {"1d<", {AIR_1D}},
-   {"1d_array<", {AIR_1D, .array = true}},
-   {"2d<", {AIR_2D}},
-   {"2d_array<", {AIR_2D, .array = true}},
-   {"2d_ms<", {AIR_2D, .multisample = true}},
-   {"2d_ms_array<", {AIR_2D, .array = true, .multisample = true}},
-   {"3d<", {AIR_3D}},
-   {"cube<", {AIR_CUBE}},
-   {"cube_array<", {AIR_CUBE, .array = true}},
-   {"_buffer<", {AIR_TEXEL_BUFFER}},
-};
+static const char *const dimensions[] = {"1d", "2d", "3d", "cube", "buffer"};
 
 const char *
 air_scalar_name(enum air_scalar scalar)
 {
    return scalars[scalar].name;
+}
+
+const char *
+air_dimension_name(enum air_dimension dimension)
+{
+   return dimensions[dimension];
 }
 
 const char *
@@ -85,6 +77,29 @@ air_parse_numeric(const char *type_name)
 }
 
 bool
+air_skip_shape(const char **text, struct air_shape *shape)
+{
+   shape->depth = air_skip(text, "depth");
+   if (!shape->depth && !air_skip(text, "texture"))
+      return false;
+   air_skip(text, "_");
+
+   unsigned dimension = 0;
+   while (!air_skip(text, dimensions[dimension])) {
+      if (++dimension == ARRAY_SIZE(dimensions))
+         return false;
+   }
+   if (dimension == AIR_TEXEL_BUFFER)
+      air_skip(text, "_1d");
+
+   bool is_flat = dimension == AIR_2D || dimension == AIR_CUBE;
+   shape->dimension = dimension;
+   shape->multisample = dimension == AIR_2D && air_skip(text, "_ms");
+   shape->array = (is_flat || dimension == AIR_1D) && air_skip(text, "_array");
+   return is_flat || !shape->depth;
+}
+
+bool
 parse_texture_type(struct air_variable *texture)
 {
    const char *text = texture->type_name;
@@ -92,18 +107,9 @@ parse_texture_type(struct air_variable *texture)
    air_skip(&text, "metal::");
    if (air_skip(&text, "array<") || air_skip(&text, "array_ref<"))
       air_skip(&text, "metal::");
-
-   bool depth = air_skip(&text, "depth");
-   if (!depth && !air_skip(&text, "texture"))
+   if (!air_skip_shape(&text, &texture->shape) || !air_skip(&text, "<"))
       return false;
 
-   for (unsigned i = 0; i < ARRAY_SIZE(shapes); i++) {
-      if (air_skip(&text, shapes[i].name)) {
-         texture->shape = shapes[i].shape;
-         texture->shape.depth = depth;
-         texture->numeric = parse_numeric(text, ",>");
-         return texture->numeric.lanes == 1;
-      }
-   }
-   return false;
+   texture->numeric = parse_numeric(text, ",>");
+   return texture->numeric.lanes == 1;
 }

@@ -86,14 +86,12 @@ describe_members(const struct air_member *members, unsigned count, bool has_ids)
 static void
 set_declaration(json_t *object, const struct air_variable *v)
 {
-   static const char *const dimensions[] = {"1d", "2d", "3d", "cube", "buffer"};
-
    if (v->kind == AIR_TEXTURE) {
       set_string(object, "access", air_access_name(v->access));
       set_child(object, "shape",
-                json_pack("{ss sb sb sb}", "dimension", dimensions[v->shape.dimension],
-                          "array", v->shape.array, "multisample", v->shape.multisample,
-                          "depth", v->shape.depth));
+                json_pack("{ss sb sb sb}", "dimension",
+                          air_dimension_name(v->shape.dimension), "array", v->shape.array,
+                          "multisample", v->shape.multisample, "depth", v->shape.depth));
       set_string(object, "texel", air_scalar_name(v->numeric.scalar));
    } else if (v->kind == AIR_BUFFER) {
       set_string(object, "space",

@@ -5,24 +5,6 @@
  */
 #include "private.h"
 
-/* Longest first, where one name starts another. */
-static const struct {
-   const char *name;
-   struct air_shape shape;
-   unsigned axes;
-} shapes[] = {
-   {"1d_array", {AIR_1D, .array = true}, 1},
-   {"1d", {AIR_1D}, 1},
-   {"2d_ms_array", {AIR_2D, .array = true, .multisample = true}, 2},
-   {"2d_ms", {AIR_2D, .multisample = true}, 2},
-   {"2d_array", {AIR_2D, .array = true}, 2},
-   {"2d", {AIR_2D}, 2},
-   {"3d", {AIR_3D}, 3},
-   {"cube_array", {AIR_CUBE, .array = true}, 3},
-   {"cube", {AIR_CUBE}, 3},
-   {"buffer_1d", {AIR_TEXEL_BUFFER}, 1},
-};
-
 static bool
 parse_name(struct texture_call *t, const char *name)
 {
@@ -33,19 +15,10 @@ parse_name(struct texture_call *t, const char *name)
       ".v4i32", ".v4i16", ".device_coherent",
    };
 
-   bool depth = air_skip(&name, "depth_");
-   if (!depth && !air_skip(&name, "texture_"))
+   if (!air_skip_shape(&name, &t->shape))
       return false;
 
-   unsigned i = 0;
-   while (i < ARRAY_SIZE(shapes) && !air_skip(&name, shapes[i].name))
-      i++;
-   if (i == ARRAY_SIZE(shapes))
-      return false;
-
-   t->shape = shapes[i].shape;
-   t->shape.depth = depth;
-   t->axes = shapes[i].axes;
+   t->axes = glsl_get_sampler_dim_coordinate_components(texture_dimension(t->shape));
    t->has_gradients = air_skip(&name, "_grad");
 
    for (const char *before = NULL; name != before;) {

@@ -10,6 +10,7 @@ import stage_cases
 import texture_cases
 from stage_cases import PLACE, POSITION, SAMPLED, WINDOW, shown, vertex
 from stage_source import (
+    ROOT,
     attribute,
     buffer,
     color,
@@ -307,6 +308,22 @@ def test_a_constant_gives_the_index_and_the_count(airlift, tmp_path):
 def real_pair(airlift, folder, library, *names):
     for name, file in zip(names, "vf"):
         airlift(library, "--function", name, "-o", folder / f"{file}.bin")
+
+
+def test_the_sprite_fixture(airlift, tmp_path):
+    """It moves right by half the target, and its one clear texel is cut out."""
+    fixture = ROOT / "fixtures/graphics/sprite.ll"
+    real_pair(airlift, tmp_path, fixture, "sprite_vertex", "sprite_fragment")
+    texels = np.float32([[[1, 0, 0, 1], [0, 1, 0, 1]], [[0, 0, 1, 1], [1, 1, 1, 0.25]]])
+    drawn = picture(
+        *[airlift, tmp_path, [("float2", [[-1, 1], [0, 1], [-1, 0], [0, 0]]), ("float2", CORNERS)]],
+        *["--buffer", f"vertex:1={saved(tmp_path, 'shift', np.float32([1, 0]))}"],
+        *["--buffer", f"fragment:1={saved(tmp_path, 'tint', np.float32([2, 2, 2, 2]))}"],
+        *["--texture", f"0={saved(tmp_path, 'texels', texels)},format=rgba32float,size=2x2"],
+    )
+    expected = np.zeros((SIZE, SIZE, 4))
+    expected[:4, 4:] = (2 * texels * (texels[..., 3:] > 0.5)).repeat(2, 0).repeat(2, 1)
+    assert np.array_equal(drawn, expected)
 
 
 def test_sdl_copies_a_tinted_texture(airlift, corpus, tmp_path):
