@@ -38,6 +38,11 @@ void sim_check_binary(struct job *job, const json_t *description, struct bytes b
 struct sim_options {
    uint64_t step_limit; /* wave instructions since sim_reset(); 0 for no limit */
    uint64_t error_seed; /* of the approximate instructions; 0 rounds them correctly */
+
+   /* A dispatch skips the threadgroups before this one along any axis, so that large ids
+    * can be had cheaply.
+    */
+   unsigned first_group[3];
 };
 
 /* Forgets all memory and bindings. Coverage is kept. */
@@ -59,6 +64,11 @@ void sim_reset(struct sim *sim, struct sim_options options);
 #define SIM_NULL_HANDLE UINT64_MAX
 
 uint64_t sim_add_buffer(struct sim *sim, void *data, size_t size);
+
+/* Adds a piece to the last buffer, above its others. An access must lie within a piece.
+ */
+void sim_add_buffer_part(struct sim *sim, uint64_t address, void *data, size_t size);
+
 uint64_t sim_add_texture(struct sim *sim, const struct texture *texture);
 uint64_t sim_add_sampler(struct sim *sim, const struct sampler *sampler);
 

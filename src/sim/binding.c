@@ -4,9 +4,6 @@
  */
 #include "machine.h"
 
-#define ADDRESS_SHIFT 34
-
-static_assert(SIM_BUFFER_ADDRESS(0) >> ADDRESS_SHIFT == 1, "the tables come first");
 static_assert(SIM_TEXTURE_HANDLE(0) >= AIRLIFT_FIRST_FREE_TEXTURE_SLOT, "");
 static_assert(SIM_SAMPLER_HANDLE(0) >= AIRLIFT_FIRST_FREE_SAMPLER_SLOT, "");
 
@@ -23,22 +20,28 @@ sim_reset(struct sim *sim, struct sim_options options)
    sim->steps = 0;
 
    *bound = (struct bindings){0};
-   util_dynarray_init(&bound->memories, sim->run);
+   util_dynarray_init(&bound->regions, sim->run);
    util_dynarray_init(&bound->textures, sim->run);
    util_dynarray_init(&bound->samplers, sim->run);
    util_dynarray_init(&bound->constants, sim->run);
 
    struct memory tables = {(uint8_t *)sim->function.tables.data,
                            sim->function.tables.size, .read_only = true};
-   util_dynarray_append(&bound->memories, tables);
+   util_dynarray_append(&bound->regions, ((struct region){TABLES_ADDRESS, tables}));
 }
 
 uint64_t
 sim_add_buffer(struct sim *sim, void *data, size_t size)
 {
-   util_dynarray_append(&sim->bound.memories, ((struct memory){data, size}));
-   return SIM_BUFFER_ADDRESS(
-      util_dynarray_num_elements(&sim->bound.memories, struct memory) - 2);
+   uint64_t address = SIM_BUFFER_ADDRESS(sim->bound.buffer_count++);
+   sim_add_buffer_part(sim, address, data, size);
+   return address;
+}
+
+void
+sim_add_buffer_part(struct sim *sim, uint64_t address, void *data, size_t size)
+{
+   util_dynarray_append(&sim->bound.regions, ((struct region){address, {data, size}}));
 }
 
 uint64_t
@@ -109,16 +112,20 @@ sim_set_constant(struct sim *sim, unsigned index, const void *value, size_t size
    ((n) < util_dynarray_num_elements(list, type) ? util_dynarray_element(list, type, n) \
                                                  : NULL)
 
-struct memory
-machine_memory(const struct sim *sim, uint64_t address)
+struct region
+machine_region(const struct sim *sim, uint64_t address)
 {
-   uint64_t index = address >> ADDRESS_SHIFT,
-            offset = address - SIM_BUFFER_ADDRESS(index - 1);
-   const struct memory *whole = ADDED(&sim->bound.memories, struct memory, index);
+   const struct region *regions = sim->bound.regions.data;
+   size_t low = 0, high = util_dynarray_num_elements(&sim->bound.regions, struct region);
 
-   if (!whole || offset >= whole->size)
-      return (struct memory){0};
-   return (struct memory){whole->data + offset, whole->size - offset, whole->read_only};
+   while (high - low > 1) {
+      size_t middle = (low + high) / 2;
+      if (regions[middle].address <= address)
+         low = middle;
+      else
+         high = middle;
+   }
+   return regions[low];
 }
 
 static void
@@ -148,7 +155,7 @@ static void
 write_buffer(struct sim *sim, const struct argument *buffer, uint64_t address,
              uint64_t *field)
 {
-   struct memory memory = machine_memory(sim, address);
+   struct memory memory = region_from(machine_region(sim, address), address);
 
    write_uniform(sim, buffer->uniform, memory.data, memory.size, address == 0);
    if (buffer->address)

@@ -62,13 +62,15 @@ static void
 dispatch_part(struct sim *sim, const unsigned threads[3], const unsigned threadgroup[3],
               unsigned last)
 {
-   unsigned groups[3], size[3], at[3];
+   unsigned groups[3], size[3], first[3], skipped[3], at[3];
 
    for (unsigned axis = 0; axis < 3; axis++) {
       bool partial = last & BITFIELD_BIT(axis);
       groups[axis] = partial ? 1 : threads[axis] / threadgroup[axis];
       size[axis] = partial ? threads[axis] % threadgroup[axis] : threadgroup[axis];
-      if (groups[axis] == 0 || size[axis] == 0)
+      first[axis] = partial ? threads[axis] / threadgroup[axis] : 0;
+      skipped[axis] = MAX2(sim->options.first_group[axis], first[axis]) - first[axis];
+      if (groups[axis] <= skipped[axis] || size[axis] == 0)
          return;
    }
 
@@ -86,12 +88,12 @@ dispatch_part(struct sim *sim, const unsigned threads[3], const unsigned threadg
 
       root->dispatch_threads_per_threadgroup[axis] = threadgroup[axis];
       root->threads_per_threadgroup[axis] = size[axis];
-      root->first_threadgroup[axis] = last & BITFIELD_BIT(axis) ? whole : 0;
+      root->first_threadgroup[axis] = first[axis];
    }
 
-   for (at[2] = 0; at[2] < groups[2]; at[2]++) {
-      for (at[1] = 0; at[1] < groups[1]; at[1]++) {
-         for (at[0] = 0; at[0] < groups[0]; at[0]++)
+   for (at[2] = skipped[2]; at[2] < groups[2]; at[2]++) {
+      for (at[1] = skipped[1]; at[1] < groups[1]; at[1]++) {
+         for (at[0] = skipped[0]; at[0] < groups[0]; at[0]++)
             run_threadgroup(sim, at, size);
       }
    }

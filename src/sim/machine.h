@@ -12,6 +12,11 @@ struct memory {
    bool read_only;
 };
 
+struct region {
+   uint64_t address;
+   struct memory memory;
+};
+
 struct uniform_descriptor {
    bool valid, null;
    unsigned set;
@@ -43,7 +48,8 @@ struct constant_value {
 
 /* What the caller has bound. Zero is nothing. */
 struct bindings {
-   struct util_dynarray memories; /* struct memory: the tables, and then the caller's */
+   struct util_dynarray regions; /* by address: the tables, and then the caller's */
+   unsigned buffer_count;
    struct util_dynarray textures, samplers, constants;
 
    uint64_t buffer_addresses[AIRLIFT_MAX_BUFFERS];
@@ -94,8 +100,20 @@ void machine_prepare(struct sim *sim, enum sim_stage stage,
 /* The index-th wave, started on the prepared program. */
 struct wave *machine_wave(struct sim *sim, unsigned index, lanes_t lanes);
 
-/* The rest of the buffer that holds `address`; no data if there is none. */
-struct memory machine_memory(const struct sim *sim, uint64_t address);
+/* The last region that starts at or below `address`, or else the first. */
+struct region machine_region(const struct sim *sim, uint64_t address);
+
+/* What the region holds from `address` on; nothing if it lies outside. */
+static inline struct memory
+region_from(struct region region, uint64_t address)
+{
+   uint64_t offset = address - region.address;
+   struct memory whole = region.memory;
+
+   if (offset >= whole.size)
+      return (struct memory){0};
+   return (struct memory){whole.data + offset, whole.size - offset, whole.read_only};
+}
 
 /* The descriptors at a set and slot. It is a fault if the driver wrote none there. */
 const struct uniform_descriptor *wave_uniform(const struct wave *wave, unsigned set,

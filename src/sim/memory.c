@@ -26,19 +26,16 @@ element_bytes(const struct op *op)
    return is_atomic(op->instr->opc) && type == TYPE_ATOMIC_U64 ? 8 : type_size(type) / 8;
 }
 
-static struct memory
-memory_at(const struct wave *wave, enum space space, unsigned lane, uint64_t address)
+static struct region
+region_at(const struct wave *wave, enum space space, unsigned lane, uint64_t address)
 {
-   if (space == GLOBAL)
-      return machine_memory(wave->sim, address);
-
    size_t size = wave->code->private_bytes;
-   struct memory whole = space == LOCAL
-                            ? wave->sim->threadgroup_memory
-                            : (struct memory){wave->private_memory + lane * size, size};
-   if (address >= whole.size)
-      return (struct memory){0};
-   return (struct memory){whole.data + address, whole.size - address};
+
+   if (space == GLOBAL)
+      return machine_region(wave->sim, address);
+   if (space == LOCAL)
+      return (struct region){0, wave->sim->threadgroup_memory};
+   return (struct region){0, {wave->private_memory + lane * size, size}};
 }
 
 /* Finds `count` elements for each of `lanes`. */
@@ -53,6 +50,7 @@ locate(const struct wave *wave, lanes_t lanes, unsigned count, bool writing,
    unsigned size = element_bytes(op);
    uint32_t scratch[ADDRESS_SOURCES][MAX_LANES];
    const uint32_t *parts[ADDRESS_SOURCES];
+   struct region region = {0}; /* neighbouring lanes mostly share it */
 
    for (unsigned i = 0; i < ADDRESS_SOURCES; i++)
       parts[i] = wave_require(wave, op->sources[i], lanes, scratch[i]);
@@ -61,8 +59,10 @@ locate(const struct wave *wave, lanes_t lanes, unsigned count, bool writing,
       uint64_t address =
          ((uint64_t)parts[1][lane] << 32 | parts[0][lane]) + parts[2][lane] + op->offset;
       address = space == GLOBAL ? address : (uint32_t)address;
-      struct memory memory = memory_at(wave, space, lane, address);
+      if (space == PRIVATE || address - region.address >= region.memory.size)
+         region = region_at(wave, space, lane, address);
 
+      struct memory memory = region_from(region, address);
       if (memory.size < (size_t)count * size) {
          wave_fault(wave, "reaches %u bytes at 0x%" PRIx64 " in lane %u, outside %s",
                     count * size, address, lane, names[space]);

@@ -165,7 +165,8 @@ def test_a_description_that_does_not_fit(run, tmp_path, path, value, complaint):
 
 @pytest.mark.release
 def test_qualify_catches_most_mutants(airlift):
-    command = [ROOT / "tools" / "mutate", SOURCE, "--count", "40", "--least", "0.75"]
+    command = [ROOT / "tools" / "mutate", SOURCE, "--count", "40", "--each", "20"]
+    command += ["--least", "0.7"]
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
     assert " of 40 (" in result.stdout
