@@ -140,7 +140,7 @@ worker_assign(struct worker *worker, unsigned task)
    worker->task = task;
    worker->is_fresh = false;
    worker->ticks = 0;
-   worker->reading_since = 0;
+   worker->reading_since = worker->reading_time = 0;
    lseek(worker->log, 0, SEEK_SET);
    send(worker->socket, &task, sizeof(task), MSG_NOSIGNAL);
 }
@@ -191,23 +191,22 @@ resident_bytes(pid_t pid)
    return second ? strtoll(second, NULL, 10) * getpagesize() : 0;
 }
 
-/* In seconds of CPU time, so that a busy machine cannot make a module malformed. */
-static int64_t
-time_spent_reading(struct worker *worker)
+/* Counts CPU time, so that a busy machine cannot make a module malformed. */
+static void
+time_reading(struct worker *worker)
 {
    clockid_t clock;
    struct timespec time;
    if (*worker->blame != FAIL_INVALID_MODULE ||
-       clock_getcpuclockid(worker->pid, &clock) != 0 ||
-       clock_gettime(clock, &time) != 0) {
-      worker->reading_since = 0;
-      return 0;
+       clock_getcpuclockid(worker->pid, &clock) != 0 || clock_gettime(clock, &time) != 0) {
+      worker->reading_since = worker->reading_time = 0;
+      return;
    }
 
    int64_t now = timespec_to_nsec(&time);
    if (!worker->reading_since)
       worker->reading_since = now;
-   return (now - worker->reading_since) / NSEC_PER_SEC;
+   worker->reading_time = now - worker->reading_since;
 }
 
 /* Time is counted in ticks that the parent saw, so a suspended build uses none. */
@@ -215,6 +214,7 @@ void
 worker_watch(void *context, struct worker *worker, const struct pool_options *options,
              const struct tasks *tasks)
 {
+   time_reading(worker);
    worker->timed_out =
       (uint64_t)worker->ticks++ * TICK_MS > options->time_limit * 1000ULL;
 
@@ -226,7 +226,7 @@ worker_watch(void *context, struct worker *worker, const struct pool_options *op
       worker->stopped_with =
          ralloc_asprintf(context, "the work needed more than %u MiB (see --memory-limit)",
                          (unsigned)(options->memory_limit >> 20));
-   } else if (time_spent_reading(worker) >=
+   } else if (worker->reading_time / NSEC_PER_SEC >=
               READING_SECONDS * (1 + DIV_ROUND_UP(tasks->largest_module, 1 << 20))) {
       worker->stopped_with = "the reader did not come to an end";
    }
@@ -256,9 +256,10 @@ cause_of_death(void *context, const struct worker *worker, int status)
                 : ralloc_asprintf(context, "the worker exited with code %d",
                                   WEXITSTATUS(status));
 
-   /* A SIGKILL that was not ours says nothing about the module. */
-   if (*worker->blame == FAIL_INVALID_MODULE &&
-       (number != SIGKILL || worker->stopped_with))
+   /* A SIGKILL from outside says nothing of the module, nor does time spent idle. */
+   bool is_innocent = worker->timed_out ? worker->reading_time == 0
+                                        : number == SIGKILL && !worker->stopped_with;
+   if (*worker->blame == FAIL_INVALID_MODULE && !is_innocent)
       return (struct problem){
          FAIL_INVALID_MODULE,
          ralloc_asprintf(context, "LLVM cannot read the module: %s", message)};
