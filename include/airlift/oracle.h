@@ -12,7 +12,8 @@
 #define ORACLE_LANES 32
 #define ORACLE_MAX_THREADS 1024
 #define ORACLE_MAX_BUFFERS 255
-#define ORACLE_MAX_BUFFER_BYTES (1u << 27)
+#define ORACLE_MAX_BUFFER_BYTES (1u << 31)
+#define ORACLE_PAGE_BYTES 128 /* how near "near" is */
 
 /* Buffer addresses must differ above this bit, and leave room below it. */
 #define ORACLE_ADDRESS_SHIFT 34
@@ -218,8 +219,12 @@ const struct region *oracle_texture(const struct oracle *oracle, unsigned number
 /* The end of the last byte that the code touched. */
 unsigned region_extent(const struct region *region);
 
-/* Puts in `data` the bytes that the host made up, and leaves the others. */
-void region_initial(const struct region *region, uint8_t *data);
+/* The first offset from `offset` on that is near a touched byte, or the extent. */
+unsigned region_next_touched(const struct region *region, unsigned offset);
+
+/* Puts in `data` those of the bytes from `start` that the host made up. */
+void region_initial(const struct region *region, unsigned start, unsigned size,
+                    uint8_t *data);
 
 /* The first scalar written at or after type->offset. Returns false if there is none. */
 bool region_next_written(const struct region *region, struct leaf *type,

@@ -265,13 +265,14 @@ oracle_load(struct job *job, const struct air_module *module,
       .block_numbers = _mesa_pointer_hash_table_create(o),
    };
    struct util_dynarray *arrays[] = {
-      &o->ops,      &o->blocks,       &o->regs,         &o->regions, &o->textures,
-      &o->samplers, &o->pages.blocks, &o->lanes.blocks, &d.pending,  &d.fields,
+      &o->ops,      &o->blocks,          &o->regs,         &o->regions,      &o->textures,
+      &o->samplers, &o->chapters.blocks, &o->pages.blocks, &o->lanes.blocks, &d.pending,
+      &d.fields,
    };
    for (unsigned i = 0; i < ARRAY_SIZE(arrays); i++)
       util_dynarray_init(arrays[i], o);
    for (unsigned i = 0; i < ORACLE_MAX_BUFFERS; i++)
-      util_dynarray_init(&o->buffers[i].pages, o);
+      util_dynarray_init(&o->buffers[i].chapters, o);
 
    new_reg(&d, undefined(64));
    new_reg(&d, known(0));

@@ -168,7 +168,7 @@ copy_place(struct warp *w, const struct op *op, unsigned pointer, uint64_t index
 {
    uint64_t size = uniform_operand(w, op, 0, 0);
    sources_t sources = operand_sources(w, op);
-   if (w->oracle->status.steps > w->oracle->step_limit || count > ORACLE_MAX_BUFFER_BYTES)
+   if (w->oracle->status.steps > w->oracle->step_limit || count > w->oracle->step_limit)
       fault(w, op, ORACLE_NO_END, sources);
    w->oracle->status.steps += 8;
    return place_of(w, op, first_lane(w),

@@ -13,32 +13,46 @@
 #define STAMP_WHO BITFIELD_MASK(STAMP_TIME_SHIFT)
 #define STAMP_WARP (STAMP_SEVERAL_WARPS | (ORACLE_MAX_THREADS - ORACLE_LANES))
 
-#define PAGE_STEPS 16
+#define BYTES_PER_STEP 64 /* of clearing memory */
 
-static struct page *
+static inline struct chapter *
+existing_chapter(const struct region *region, uint32_t offset)
+{
+   unsigned index = offset / CHAPTER_BYTES;
+   return index < util_dynarray_num_elements(&region->chapters, struct chapter *)
+             ? *util_dynarray_element(&region->chapters, struct chapter *, index)
+             : NULL;
+}
+
+static inline struct page *
 existing_page(const struct region *region, uint32_t offset)
 {
-   unsigned index = offset / PAGE_BYTES;
-   return index < util_dynarray_num_elements(&region->pages, struct page *)
-             ? *util_dynarray_element(&region->pages, struct page *, index)
-             : NULL;
+   const struct chapter *chapter = existing_chapter(region, offset);
+   return chapter ? chapter->pages[offset % CHAPTER_BYTES / PAGE_BYTES] : NULL;
+}
+
+static void *
+take_zeroed(struct oracle *o, struct pool *pool, size_t size)
+{
+   o->status.steps += size / BYTES_PER_STEP;
+   return memset(pool_take(o, pool, size), 0, size);
 }
 
 static struct page *
 new_page(struct oracle *o, struct region *region, uint32_t offset)
 {
-   unsigned index = offset / PAGE_BYTES;
-   unsigned count = util_dynarray_num_elements(&region->pages, struct page *);
-   if (index >= count) {
-      memset(util_dynarray_grow(&region->pages, struct page *, index + 1 - count), 0,
-             (index + 1 - count) * sizeof(struct page *));
-      o->status.steps += (index + 1 - count) / 16;
+   size_t needed = (offset / CHAPTER_BYTES + 1) * sizeof(struct chapter *);
+   if (needed > region->chapters.size) {
+      size_t added = needed - region->chapters.size;
+      memset(util_dynarray_grow(&region->chapters, char, added), 0, added);
+      o->status.steps += added / BYTES_PER_STEP;
    }
 
-   struct page *page = pool_take(o, &o->pages, sizeof(*page));
-   memset(page, 0, sizeof(*page));
-   o->status.steps += PAGE_STEPS;
-   return *util_dynarray_element(&region->pages, struct page *, index) = page;
+   struct chapter **chapter =
+      util_dynarray_element(&region->chapters, struct chapter *, offset / CHAPTER_BYTES);
+   *chapter = *chapter ?: take_zeroed(o, &o->chapters, sizeof(**chapter));
+   return (*chapter)->pages[offset % CHAPTER_BYTES / PAGE_BYTES] =
+             take_zeroed(o, &o->pages, sizeof(struct page));
 }
 
 static inline struct page *
@@ -468,7 +482,7 @@ range_place(struct warp *w, const struct op *op, unsigned operand, unsigned lane
 {
    uint32_t pointer = operand_reg(op, operand, 0);
    sources_t sources = operand_sources(w, op);
-   if (w->oracle->status.steps > w->oracle->step_limit)
+   if (w->oracle->status.steps + MIN2(size, UINT32_MAX) > w->oracle->step_limit)
       fault(w, op, ORACLE_NO_END, sources);
 
    unsigned kind = LLVMGetEnumAttributeKindForName("align", 5);
@@ -569,13 +583,13 @@ void
 memory_reset(struct oracle *o)
 {
    util_dynarray_foreach (&o->regions, struct region *, region)
-      util_dynarray_clear(&(*region)->pages);
+      util_dynarray_clear(&(*region)->chapters);
    util_dynarray_foreach (&o->textures, struct bound_texture *, texture)
       ralloc_free(*texture);
    util_dynarray_clear(&o->textures);
    util_dynarray_clear(&o->samplers);
    memset(o->buffer_at, 0, sizeof(o->buffer_at));
-   o->buffer_count = o->pages.used = 0;
+   o->buffer_count = o->chapters.used = o->pages.used = 0;
 
    for (unsigned i = 0; i < o->module->constant_count; i++)
       oracle_set_constant(o, &o->module->constants[i], NULL, 0);
@@ -621,9 +635,9 @@ oracle_add_buffer(struct oracle *o, uint64_t address, enum air_space space, bool
       .writable = writable,
       .shared = writable,
       .buffer = (int)o->buffer_count++,
-      .pages = region->pages,
+      .chapters = region->chapters,
    };
-   util_dynarray_clear(&region->pages);
+   util_dynarray_clear(&region->chapters);
    o->buffer_at[address >> ORACLE_ADDRESS_SHIFT] = region;
 }
 
@@ -639,15 +653,23 @@ region_extent(const struct region *region)
    return region->extent;
 }
 
-void
-region_initial(const struct region *region, uint8_t *data)
+unsigned
+region_next_touched(const struct region *region, unsigned offset)
 {
-   for (uint32_t start = 0; start < region->extent; start += PAGE_BYTES) {
-      const struct page *page = existing_page(region, start);
-      for (unsigned i = 0; page && i < MIN2(PAGE_BYTES, region->extent - start); i++) {
-         if (page->bytes[i].made)
-            data[start + i] = page->bytes[i].initial;
-      }
+   while (offset < region->extent && !existing_page(region, offset))
+      offset = (offset |
+                ((existing_chapter(region, offset) ? PAGE_BYTES : CHAPTER_BYTES) - 1)) +
+               1;
+   return MIN2(offset, region->extent);
+}
+
+void
+region_initial(const struct region *region, unsigned start, unsigned size, uint8_t *data)
+{
+   for (unsigned i = 0; i < size; i++) {
+      const struct page *page = existing_page(region, start + i);
+      if (page && page->bytes[(start + i) % PAGE_BYTES].made)
+         data[i] = page->bytes[(start + i) % PAGE_BYTES].initial;
    }
 }
 
@@ -663,12 +685,10 @@ written_byte(const struct region *region, uint32_t offset)
 bool
 region_next_written(const struct region *region, struct leaf *type, struct cell *cell)
 {
-   uint32_t offset = type->offset;
-   uint32_t end = util_dynarray_num_elements(&region->pages, struct page *) * PAGE_BYTES;
-   while (offset < end && !written_byte(region, offset))
-      offset =
-         existing_page(region, offset) ? offset + 1 : (offset | (PAGE_BYTES - 1)) + 1;
-   if (offset >= end)
+   uint32_t offset = region_next_touched(region, type->offset);
+   while (offset < region->extent && !written_byte(region, offset))
+      offset = region_next_touched(region, offset + 1);
+   if (offset >= region->extent)
       return false;
 
    /* A whole float, or else other bytes up to the next multiple of four. */

@@ -148,7 +148,8 @@ struct function {
    const struct operand *result;
 };
 
-#define PAGE_BYTES 128
+#define PAGE_BYTES ORACLE_PAGE_BYTES
+#define CHAPTER_BYTES (256 * PAGE_BYTES)
 #define MAX_PRIVATE_BYTES (1u << 20) /* of one alloca */
 
 /* One byte of memory, and what is known of it. */
@@ -168,6 +169,10 @@ struct page {
    sources_t sources[PAGE_BYTES / 4];
 };
 
+struct chapter {
+   struct page *pages[CHAPTER_BYTES / PAGE_BYTES];
+};
+
 /* A buffer, a global, a texture's data, or an alloca of every thread. */
 struct region {
    uint64_t base;
@@ -181,7 +186,7 @@ struct region {
    sources_t sources;
    bool defined; /* a function constant that was set */
 
-   struct util_dynarray pages; /* struct page * */
+   struct util_dynarray chapters; /* struct chapter *, NULL where nothing was touched */
 };
 
 /* Blocks of one size, all given back at once. */
@@ -253,7 +258,7 @@ struct oracle {
    unsigned buffer_count;
    struct util_dynarray textures; /* struct bound_texture * */
    struct util_dynarray samplers;
-   struct pool pages, lanes;
+   struct pool chapters, pages, lanes;
    struct warp warps[MAX_WARPS];
 
    /* The clock ticks at every barrier and threadgroup. */

@@ -470,11 +470,11 @@ forget_regions(struct oracle *o, enum air_space space)
 {
    util_dynarray_foreach (&o->regions, struct region *, region) {
       if ((*region)->space == space)
-         util_dynarray_clear(&(*region)->pages);
+         util_dynarray_clear(&(*region)->chapters);
    }
    for (unsigned i = 0; i < o->buffer_count; i++) {
       if (o->buffers[i].space == space)
-         util_dynarray_clear(&o->buffers[i].pages);
+         util_dynarray_clear(&o->buffers[i].chapters);
    }
 }
 

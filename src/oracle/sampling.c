@@ -314,7 +314,7 @@ TEXELS(query_lod)
       lod.value = texture_clamp_lod(point.texture, &point.sampler, (float)lod.value);
    else
       lod.value += point.sampler.lod_bias;
-   lod.error += lod.value > -16 ? 0x1p-7 : INFINITY;
+   lod.error += fabs(lod.value) < 16 ? 0x1p-7 : INFINITY;
    result[0] = number_cell(lod, op->type.format);
 }
 

@@ -10,12 +10,13 @@ oracle_add_texture(struct oracle *o, uint64_t handle, const struct texture *text
       .handle = handle,
       .texture = *texture,
       .region = {.space = AIR_SPACE_DEVICE,
+                 .extent = texture_bytes(texture),
                  .writable = writable,
                  .shared = writable,
                  .buffer = -1,
                  .contents = texture->data},
    };
-   util_dynarray_init(&bound->region.pages, bound);
+   util_dynarray_init(&bound->region.chapters, bound);
    util_dynarray_append(&o->textures, bound);
 }
 

@@ -122,7 +122,7 @@ new_region(struct decoder *d, enum air_space space, uint64_t bytes)
       .shared = space == AIR_SPACE_THREADGROUP,
       .buffer = -1,
    };
-   util_dynarray_init(&region->pages, o);
+   util_dynarray_init(&region->chapters, o);
    util_dynarray_append(&o->regions, region);
    return region;
 }

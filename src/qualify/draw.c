@@ -67,10 +67,11 @@ make_vertices(struct maker *m, uint64_t *random)
    struct sim_vertex *vertices = area_allocate(trial, trial_area(trial, AREA_INVOCATIONS),
                                                count * sizeof(*vertices));
 
-   if (choose(m, KEY_DRAW, 2, &m->grid_sources)) {
-      trial->draw.base_vertex = random_below(random, 8);
-      trial->draw.base_instance = random_below(random, 4);
-   }
+   uint32_t *bases[] = {&trial->draw.base_vertex, &trial->draw.base_instance};
+   for (unsigned i = 0; i < ARRAY_SIZE(bases); i++)
+      *bases[i] = (uint32_t)recipe_knob(m->recipe, mix(KEY_DRAW, i), KNOB_ORIGIN, 0, 0,
+                                        &m->grid_sources);
+
    unsigned per_instance = random_below(random, 2) ? count : 6;
    for (unsigned i = 0; i < count; i++) {
       vertices[i].vertex_id = trial->draw.base_vertex + i % per_instance;

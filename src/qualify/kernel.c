@@ -59,6 +59,22 @@ axis_count(const struct air_entry *entry)
    return MIN2(axes, 3);
 }
 
+/* A grid must fit the types of the function's positions too. */
+static unsigned
+longest_axis(const struct air_entry *entry)
+{
+   for (unsigned i = 0; i < entry->argument_count; i++) {
+      const struct air_variable *argument = &entry->arguments[i];
+      bool spans_grid = argument->kind == AIR_THREAD_POSITION_IN_GRID ||
+                        argument->kind == AIR_THREADS_PER_GRID ||
+                        argument->kind == AIR_THREADGROUP_POSITION_IN_GRID ||
+                        argument->kind == AIR_THREADGROUPS_PER_GRID;
+      if (spans_grid && argument->numeric.scalar_bytes == 2)
+         return UINT16_MAX;
+   }
+   return INT32_MAX;
+}
+
 static void
 make_threadgroup(struct maker *m, unsigned axes, unsigned size[3])
 {
@@ -89,6 +105,7 @@ run_kernel(struct maker *m)
 {
    struct trial *trial = m->trial;
    unsigned axes = axis_count(m->subject->entry), groups[3];
+   unsigned *first = trial->options.first_group;
    make_threadgroup(m, axes, trial->threadgroup);
 
    unsigned choice = (unsigned)recipe_knob(
@@ -98,14 +115,24 @@ run_kernel(struct maker *m)
       unsigned halves = axis < axes ? grids[choice][axis] : 2,
                size = trial->threadgroup[axis];
       bool is_partial = halves % 2 && !m->subject->options->threadgroup[0];
-      trial->threads[axis] = halves / 2 * size + (is_partial ? size * 5 / 8 : 0);
-      groups[axis] = DIV_ROUND_UP(trial->threads[axis], size);
+      unsigned threads = halves / 2 * size + (is_partial ? size * 5 / 8 : 0);
+      groups[axis] = DIV_ROUND_UP(threads, size);
+
+      /* Only the far corner of a large grid is run. */
+      m->axis_sources[axis] = m->grid_sources;
+      if (axis < axes) {
+         double origin = recipe_knob(m->recipe, mix(KEY_SHAPE, axis), KNOB_ORIGIN, 0, 0,
+                                     &m->axis_sources[axis]);
+         first[axis] =
+            MIN2((unsigned)origin, longest_axis(m->subject->entry) / size - groups[axis]);
+      }
+      trial->threads[axis] = first[axis] * size + threads;
    }
 
    for (unsigned i = 0; i < volume(groups); i++) {
       for (unsigned axis = 0, rest = i; axis < 3; rest /= groups[axis++]) {
          unsigned size = trial->threadgroup[axis];
-         m->group[axis] = rest % groups[axis];
+         m->group[axis] = first[axis] + rest % groups[axis];
          m->group_size[axis] = MIN2(size, trial->threads[axis] - m->group[axis] * size);
       }
       if (!oracle_run_group(m->subject->oracle, volume(m->group_size), 0))
@@ -151,7 +178,7 @@ kernel_argument(struct maker *m, const struct oracle_argument *argument,
    local %= m->group_size[axis];
 
    unsigned size = m->trial->threadgroup[axis], threads = m->trial->threads[axis];
-   sources_t within = m->threadgroup_sources, across = m->grid_sources;
+   sources_t within = m->threadgroup_sources, across = m->axis_sources[axis];
    const struct {
       unsigned value;
       sources_t sources;

@@ -142,9 +142,7 @@ argument_value(void *maker, const struct oracle_argument *argument, sources_t *s
                                             : draw_argument(m, argument, sources);
 }
 
-/* A buffer is as long as the original needs, in whole elements. What the original did
- * not read is noise, so that a stray read or write shows.
- */
+/* As long as the original needs, in whole elements. */
 static unsigned
 buffer_bytes(const struct maker *m, unsigned number)
 {
@@ -172,31 +170,68 @@ size_threadgroup_memory(struct maker *m)
 }
 
 static void
+expect_writes(struct maker *m, unsigned first_area, const struct region *region)
+{
+   struct expectation written = {.area = first_area};
+   struct leaf next = {0};
+
+   for (; region_next_written(region, &next, &written.cell);
+        next.offset += leaf_bytes(next)) {
+      const struct area *area = trial_area(m->trial, written.area);
+      for (; next.offset >= area->start + area->size; area++)
+         written.area++;
+      written.type = next;
+      written.type.offset -= area->start;
+      expect(m, written);
+   }
+}
+
+/* Only the pieces near what the original touched exist, so that offsets can be huge.
+ * What it did not read is noise, so that a stray read or write shows.
+ */
+static void
+add_pieces(struct maker *m, unsigned number, const struct region *region)
+{
+   const struct made_buffer *buffer = &m->buffers[number];
+   enum air_space space = buffer->variable ? buffer->variable->space : AIR_SPACE_DEVICE;
+   unsigned size = space == AIR_SPACE_THREADGROUP ? 0 : buffer_bytes(m, number);
+   unsigned start = 0, end = space == AIR_SPACE_CONSTANT ? size
+                             : buffer->variable
+                                ? align(buffer->variable->buffer_size, ORACLE_PAGE_BYTES)
+                                : 0;
+
+   do {
+      unsigned next;
+      while (end < size &&
+             (next = region_next_touched(region, end)) <= end + 4 * ORACLE_PAGE_BYTES)
+         end = next < region_extent(region) ? next + ORACLE_PAGE_BYTES : size;
+      end = MIN2(end + ORACLE_PAGE_BYTES, size);
+
+      struct area area = {buffer->name, .kind = AIR_BUFFER, .number = number,
+                          .start = start};
+      uint32_t *words = area_allocate(m->trial, &area, end - start);
+      for (size_t i = 0; i < area.size / sizeof(*words); i++)
+         words[i] = (start + i + number) * 0x9e3779b1u;
+      region_initial(region, start, area.size, area.before);
+      util_dynarray_append(&m->trial->areas, area);
+      m->steps += 32 + area.size / 4;
+
+      start = end = region_next_touched(region, end);
+   } while (size && start < region_extent(region));
+}
+
+static void
 finish_memory(struct maker *m)
 {
-   for (unsigned i = AREA_RESOURCES; i < trial_area_count(m->trial); i++) {
-      struct area *area = trial_area(m->trial, i);
-      const struct region *region = area->kind == AIR_BUFFER
-                                       ? oracle_buffer(m->subject->oracle, area->number)
-                                       : oracle_texture(m->subject->oracle, area->number);
-      if (area->kind == AIR_BUFFER) {
-         const struct air_variable *variable = m->buffers[area->number].variable;
-         if (variable && variable->space == AIR_SPACE_THREADGROUP) {
-            area_allocate(m->trial, area, 0);
-            continue;
-         }
-         uint32_t *words = area_allocate(m->trial, area, buffer_bytes(m, area->number));
-         for (size_t j = 0; j < area->size / sizeof(*words); j++)
-            words[j] = (j + i) * 0x9e3779b1u;
-         region_initial(region, area->before);
-         m->steps += area->size / 16;
-      }
+   const struct oracle *oracle = m->subject->oracle;
+   for (unsigned i = 0; i < m->texture_count; i++)
+      expect_writes(m, AREA_RESOURCES + i, oracle_texture(oracle, i));
 
-      struct expectation written = {.area = i};
-      while (region_next_written(region, &written.type, &written.cell)) {
-         expect(m, written);
-         written.type.offset += leaf_bytes(written.type);
-      }
+   for (unsigned i = 0; i < m->buffer_count; i++) {
+      unsigned first = trial_area_count(m->trial);
+      add_pieces(m, i, oracle_buffer(oracle, i));
+      if (trial_area(m->trial, first)->size)
+         expect_writes(m, first, oracle_buffer(oracle, i));
    }
 }
 
@@ -224,11 +259,10 @@ run_original(struct maker *m)
 }
 
 struct maker *
-make_trial(const struct subject *subject, struct recipe *recipe, struct limits limits)
+make_trial(const struct subject *subject, struct recipe *recipe, uint64_t step_limit)
 {
    struct trial *trial = trial_create(subject->job, subject->entry->stage);
    struct maker *m = rzalloc(trial, struct maker);
-   m->limits = limits;
    m->subject = subject;
    m->recipe = recipe;
    m->trial = trial;
@@ -238,7 +272,7 @@ make_trial(const struct subject *subject, struct recipe *recipe, struct limits l
    if (trial->stage == AIR_FRAGMENT)
       trial->draw.samples = 1 << choose(m, KEY_DRAW, 3, &m->grid_sources);
    struct oracle_host host = {m, fill_buffer, argument_value, trial->draw.samples};
-   oracle_reset(subject->oracle, &host, limits.steps);
+   oracle_reset(subject->oracle, &host, step_limit);
 
    const struct oracle_status *status = oracle_status(subject->oracle);
    if (!run_original(m) && !m->fault) {

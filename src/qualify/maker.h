@@ -19,6 +19,7 @@ struct subject {
 
 struct made_buffer {
    const struct air_variable *variable; /* NULL behind a pointer without metadata */
+   const char *name;
    uint64_t key;
 
    /* The knobs of its integers and its floats, once they have sources. */
@@ -36,14 +37,7 @@ struct made_argument {
    sources_t sources;
 };
 
-/* Past these, a case costs more than it is worth. */
-struct limits {
-   uint64_t steps;
-   unsigned buffer_bytes;
-};
-
 struct maker {
-   struct limits limits;
    const struct subject *subject;
    struct recipe *recipe;
    struct trial *trial;
@@ -56,7 +50,7 @@ struct maker {
 
    /* Kernels: the threadgroup that is running. */
    unsigned group[3], group_size[3];
-   sources_t threadgroup_sources, grid_sources;
+   sources_t threadgroup_sources, grid_sources, axis_sources[3];
 
    /* The outcome. */
    enum oracle_fault fault;
@@ -67,7 +61,7 @@ struct maker {
 
 /* The maker belongs to its trial, which is complete only if there was no fault. */
 struct maker *make_trial(const struct subject *subject, struct recipe *recipe,
-                         struct limits limits);
+                         uint64_t step_limit);
 
 /* Keys of the knobs that belong to no argument. */
 enum {

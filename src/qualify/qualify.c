@@ -22,7 +22,6 @@
  */
 #define BUDGET 20000000
 #define FIRST_STEP_LIMIT 250000
-#define FIRST_BUFFER_LIMIT (1u << 21)
 #define MOST_ATTEMPTS 1500
 #define ATTEMPT_STEPS 2000
 
@@ -44,7 +43,7 @@ struct search {
    unsigned least_cases, most_cases;
 
    uint64_t spent, budget;
-   struct limits limits;
+   uint64_t step_limit;
    unsigned attempts, beginnings;
    struct goal *goals;
    struct util_dynarray kept; /* struct recipe *, of the cases that had output */
@@ -188,16 +187,40 @@ is_over(const struct search *s)
           s->attempts > MOST_ATTEMPTS * (s->budget / BUDGET + 1);
 }
 
-/* Some functions have no small case. */
-static void
-loosen_limits(struct search *s, enum oracle_fault fault)
+static bool
+is_steerable(const struct oracle_outcome *outcome)
 {
-   struct limits *limits = &s->limits;
-   if (fault == ORACLE_NO_END && limits->steps < s->budget / 4)
-      limits->steps += limits->steps / (s->cases_with_output ? 4 : 2);
-   if (fault == ORACLE_OUT_OF_BOUNDS && !s->cases_with_output &&
-       s->faults[fault] % 32 == 0)
-      limits->buffer_bytes = MIN2(limits->buffer_bytes * 4, ORACLE_MAX_BUFFER_BYTES);
+   sources_t sources = 0;
+   for (unsigned i = 0; i < outcome->hint_count; i++)
+      sources |= outcome->hints[i].sources[0] | outcome->hints[i].sources[1];
+   return sources & ~SOURCE_FLOAT;
+}
+
+static void
+steer(struct search *s, struct recipe *recipe, const struct oracle_outcome *outcome)
+{
+   unsigned first = random_below(&s->random, outcome->hint_count);
+   for (unsigned i = 0; i < outcome->hint_count; i++) {
+      if (i == first || random_below(&s->random, 3) == 0)
+         recipe_steer(recipe, &outcome->hints[i], &s->random);
+   }
+}
+
+/* After a run that wrote nothing, turns one of its branches. */
+static bool
+find_the_way(struct search *s, struct recipe *recipe)
+{
+   const struct oracle_status *status = oracle_status(s->subject.oracle);
+   const struct oracle_outcome *turn = NULL;
+   for (unsigned i = 0, seen = 0; i < status->outcome_count; i++) {
+      const struct oracle_outcome *outcome = &status->outcomes[i];
+      if (outcome->reached && !outcome->taken && outcome->is_branch &&
+          is_steerable(outcome) && !random_below(&s->random, ++seen))
+         turn = outcome;
+   }
+   if (turn)
+      steer(s, recipe, turn);
+   return turn;
 }
 
 /* Runs the original, repairing the recipe until it is sound. The case is compared if it
@@ -207,7 +230,7 @@ static void
 attempt(struct search *s, struct recipe *recipe, bool always)
 {
    for (unsigned repairs = 0; repairs <= MOST_REPAIRS && !is_over(s); repairs++) {
-      struct maker *m = s->current = make_trial(&s->subject, recipe, s->limits);
+      struct maker *m = s->current = make_trial(&s->subject, recipe, s->step_limit);
       s->spent += m->steps + ATTEMPT_STEPS;
       s->attempts++;
 
@@ -216,13 +239,17 @@ attempt(struct search *s, struct recipe *recipe, bool always)
             compare(s);
             keep(s, m);
          }
+         bool is_empty = !m->outputs;
          if (!s->mismatch)
             ralloc_free(m->trial);
+         if (always && is_empty && find_the_way(s, recipe))
+            continue;
          return;
       }
 
       s->faults[m->fault]++;
-      loosen_limits(s, m->fault);
+      if (m->fault == ORACLE_NO_END && s->step_limit < s->budget / 4)
+         s->step_limit += s->step_limit / (s->cases_with_output ? 8 : 2);
       recipe_repair(recipe, m->fault,
                     m->fault ? m->fault_sources
                              : oracle_status(s->subject.oracle)->output_sources,
@@ -240,12 +267,8 @@ next_goal(struct search *s)
    unsigned best_rank = UINT32_MAX;
    for (unsigned i = 0; i < oracle_status(s->subject.oracle)->outcome_count; i++) {
       struct goal *goal = &s->goals[i];
-      sources_t sources = 0;
-      for (unsigned j = 0; j < goal->outcome.hint_count; j++)
-         sources |= goal->outcome.hints[j].sources[0] | goal->outcome.hints[j].sources[1];
-
       unsigned tries = goal->outcome.is_branch ? goal->tries : 4 * (goal->tries + 1);
-      if (goal->covered || !(sources & ~SOURCE_FLOAT) || tries >= MOST_TRIES)
+      if (goal->covered || !is_steerable(&goal->outcome) || tries >= MOST_TRIES)
          continue;
       unsigned rank = tries << 16 | random_below(&s->random, 1 << 16);
       if (rank < best_rank) {
@@ -260,12 +283,8 @@ static void
 pursue(struct search *s, struct goal *goal)
 {
    struct recipe recipe = *goal->nearest;
-   unsigned count = goal->outcome.hint_count, first = random_below(&s->random, count);
    goal->tries++;
-   for (unsigned i = 0; i < count; i++) {
-      if (i == first || random_below(&s->random, 3) == 0)
-         recipe_steer(&recipe, &goal->outcome.hints[i], &s->random);
-   }
+   steer(s, &recipe, &goal->outcome);
    attempt(s, &recipe, false);
 }
 
@@ -289,9 +308,13 @@ explore(struct search *s)
 {
    struct recipe recipe;
    /* Where first attempts mostly fail, what is known to work is the better start. */
-   if (s->cases_with_output && random_below(&s->random, s->attempts) > s->cases * 2 / 3) {
+   if (s->cases_with_output && random_below(&s->random, s->attempts) > s->cases * 2 / 3 &&
+       random_below(&s->random, 2)) {
       recipe = any_kept(s);
       recipe_vary(&recipe, &s->random);
+   } else if (s->cases_with_output && random_below(&s->random, 2)) {
+      recipe = any_kept(s);
+      recipe_stretch(&recipe, &s->random);
    } else {
       recipe_begin(&recipe, s->beginnings++, &s->random);
    }
@@ -328,7 +351,7 @@ search(struct search *s)
        !s->subject.options->threadgroup[0]) {
       s->attempts = 0;
       s->budget = s->spent;
-      s->limits.steps = BUDGET / 2;
+      s->step_limit = BUDGET / 2;
       try_shape(s, &s->ran_partial, KNOB_GRID, GRID_PARTIAL);
       s->budget = s->spent;
       try_shape(s, &s->ran_largest, KNOB_THREADGROUP, THREADGROUP_LARGEST);
@@ -418,7 +441,7 @@ qualify_function(struct job *job, struct bytes module, const char *name,
       .random = mix(qualify->seed, 0),
       .least_cases = qualify->cases ?: DEFAULT_CASES,
       .most_cases = qualify->cases ?: CHEAP_CASES,
-      .limits = {FIRST_STEP_LIMIT, FIRST_BUFFER_LIMIT},
+      .step_limit = FIRST_STEP_LIMIT,
    };
    struct subject *subject = &s.subject;
    subject->oracle = oracle_load(job, original, subject->entry, options->native_math);

@@ -42,6 +42,8 @@ random_value(const struct knob *knob, uint64_t *random)
 {
    if (knob->kind == KNOB_INTEGER)
       return random_integer(knob->range, random);
+   if (knob->kind == KNOB_ORIGIN)
+      return random_of(random, 0, 0, 1, 1, 2, 3, 6, 21);
    if (knob->kind != KNOB_FLOAT)
       return random_below(random, knob->range);
    if (random_below(random, 4) == 0)
@@ -157,11 +159,19 @@ static bool
 treat(struct recipe *recipe, sources_t sources, remedy *remedy, unsigned percent,
       uint64_t *random)
 {
-   unsigned kinds = KIND(INTEGER) | KIND(INTEGERS);
+   unsigned kinds =
+      KIND(INTEGER) | KIND(INTEGERS) | (remedy == smaller ? KIND(ORIGIN) : 0);
    struct knob *first = pick(recipe, sources, kinds, random);
+
+   /* What must shrink is most likely large. */
+   for (unsigned i = 0; first && remedy == smaller && i < 3; i++) {
+      struct knob *other = pick(recipe, sources, kinds, random);
+      first = other->value > first->value ? other : first;
+   }
    for (unsigned i = 0; i < recipe->knob_count; i++) {
       struct knob *knob = &recipe->knobs[i];
-      bool is_wild = knob->kind == KNOB_INTEGERS && knob->value < INTEGERS_SMALL;
+      bool is_wild =
+         knob->kind == KNOB_INTEGERS ? knob->value < INTEGERS_SMALL : knob->value < 0;
       if (knob == first || (sources & source_of(i) && kinds >> knob->kind & 1 &&
                             (is_wild || random_below(random, 100) < percent)))
          knob->value = remedy(knob, random);
@@ -274,5 +284,24 @@ recipe_vary(struct recipe *recipe, uint64_t *random)
          knob->value = (int32_t)make_integer(INTEGERS_EDGES, 32, random_next(random), 0);
       else if (knob)
          knob->value = random_value(knob, random);
+   }
+}
+
+void
+recipe_stretch(struct recipe *recipe, uint64_t *random)
+{
+   unsigned percent = (unsigned)random_of(random, 10, 30, 60);
+   recipe->seed = random_next(random);
+
+   for (unsigned i = 0; i < recipe->knob_count; i++) {
+      struct knob *knob = &recipe->knobs[i];
+      unsigned bits = (unsigned)random_of(random, 7, 10, 13, 17, 17, 18, 19);
+      double large = 1 << (bits - 1) | random_below(random, 1 << bits);
+      bool is_chosen = random_below(random, 100) < percent;
+
+      if (knob->kind == KNOB_ORIGIN)
+         knob->value = is_chosen ? large : 1 + random_below(random, 7);
+      else if (knob->kind == KNOB_INTEGER && is_chosen)
+         knob->value += fmod(knob->value, 16) == 0 ? ceil(large / 16) * 16 : large;
    }
 }

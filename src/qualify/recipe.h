@@ -18,7 +18,8 @@ enum knob_kind {
    KNOB_INTEGERS, /* enum integer_style */
    KNOB_FLOATS,   /* enum float_style */
    KNOB_THREADGROUP,
-   KNOB_GRID, /* choice 0 is a single threadgroup */
+   KNOB_GRID,   /* choice 0 is a single threadgroup */
+   KNOB_ORIGIN, /* the first threadgroup along an axis, or the first vertex */
 };
 
 enum integer_style {
@@ -109,6 +110,9 @@ void recipe_steer(struct recipe *recipe, const struct oracle_hint *hint,
 
 /* New data, and a few knobs turned at random. */
 void recipe_vary(struct recipe *recipe, uint64_t *random);
+
+/* Makes ids and some integers so large that their high halves matter. */
+void recipe_stretch(struct recipe *recipe, uint64_t *random);
 
 void recipe_set_kind(struct recipe *recipe, enum knob_kind kind, double value);
 

@@ -22,7 +22,8 @@ struct field {
 
 static const struct field trial_fields[] = {
    FIELD(trial, stage, AIR_KERNEL),
-   FIELD(trial, threads, UINT16_MAX),
+   FIELD(trial, threads, UINT32_MAX),
+   FIELD(trial, options.first_group, UINT32_MAX),
    FIELD(trial, threadgroup, UINT16_MAX),
    FIELD(trial, invocations, MAX_INVOCATIONS),
    FIELD(trial, options.step_limit, UINT32_MAX),
@@ -74,7 +75,7 @@ static const struct field constant_fields[] = {
 static const struct field expectation_fields[] = {
    FIELD(expectation, lane, ORACLE_LANES),
    FIELD(expectation, component, SIM_MAX_CLIP_DISTANCES),
-   FIELD(expectation, area, UINT16_MAX),
+   FIELD(expectation, area, UINT32_MAX),
    FIELD(expectation, type.offset, INT32_MAX),
    FIELD(expectation, cell.bits, UINT32_MAX),
    FIELD(expectation, cell.unknown, UINT32_MAX),
@@ -104,14 +105,15 @@ area_file(struct job *job, const struct trial *trial, const struct area *area)
 
    bool is_buffer = area->kind == AIR_BUFFER;
    const char *noun = is_buffer ? "buffer" : "texture";
+   const char *piece = area->start ? ralloc_asprintf(job, "+%u", area->start) : "";
    uint64_t handle =
       is_buffer ? SIM_BUFFER_ADDRESS(area->number) : SIM_TEXTURE_HANDLE(area->number);
    util_dynarray_foreach (&trial->bindings, struct trial_binding, binding) {
       if (binding->kind == (is_buffer ? BIND_BUFFER : BIND_TEXTURE) &&
           binding->value == handle)
-         return ralloc_asprintf(job, "%s%u.bin", noun, binding->index);
+         return ralloc_asprintf(job, "%s%u%s.bin", noun, binding->index, piece);
    }
-   return ralloc_asprintf(job, "indirect-%s%u.bin", noun, area->number);
+   return ralloc_asprintf(job, "indirect-%s%u%s.bin", noun, area->number, piece);
 }
 
 static void
@@ -171,10 +173,10 @@ trial_save(struct job *job, const struct trial *trial, const struct expectation 
       json_t *texture =
          area->kind == AIR_TEXTURE ? save_fields(&area->texture, texture_fields) : NULL;
       json_array_append_new(
-         areas, json_pack("{so sI so* ss* sb}", "name", text_json(area->name), "bytes",
-                          (json_int_t)area->size, "texture", texture, "format",
-                          texture ? area->texture.format->name : NULL, "array",
-                          area->texture.array));
+         areas, json_pack("{so si sI so* ss* sb}", "name", text_json(area->name), "start",
+                          area->start, "bytes", (json_int_t)area->size, "texture",
+                          texture, "format", texture ? area->texture.format->name : NULL,
+                          "array", area->texture.array));
    }
 
    if (wrong) {
@@ -233,8 +235,9 @@ load_areas(const struct loader *l, json_t *areas)
       json_int_t size;
       int is_array;
       require(l,
-              !json_unpack(json, "{ss sI s?o s?s sb}", "name", &new.name, "bytes", &size,
-                           "texture", &texture, "format", &format, "array", &is_array),
+              !json_unpack(json, "{ss si sI s?o s?s sb}", "name", &new.name, "start",
+                           &new.start, "bytes", &size, "texture", &texture, "format",
+                           &format, "array", &is_array),
               "areas");
 
       if (texture) {
@@ -245,7 +248,12 @@ load_areas(const struct loader *l, json_t *areas)
       }
       if (index >= AREA_RESOURCES) {
          new.kind = texture ? AIR_TEXTURE : AIR_BUFFER;
-         new.number = counts[new.kind]++;
+         new.number = new.start ? counts[new.kind] - 1 : counts[new.kind]++;
+         const struct area *last = util_dynarray_top_ptr(&trial->areas, struct area);
+         require(l,
+                 !new.start || (!texture && last->kind == AIR_BUFFER &&
+                                new.start >= last->start + last->size),
+                 "start");
          util_dynarray_append(&trial->areas, new);
       }
 

@@ -5,6 +5,7 @@
 
 #define MAX_TEXTURES 256
 #define MAX_SAMPLERS 64
+#define MAX_CONSTANT_BYTES (1u << 20)
 
 enum float_format
 format_of(enum air_scalar scalar)
@@ -55,21 +56,13 @@ make_word(struct maker *m, uint64_t key, struct air_numeric type, uint64_t index
                       index);
 }
 
-static struct area *
-add_area(struct maker *m, const struct air_variable *variable, enum air_kind kind,
-         unsigned number)
+static const char *
+resource_name(struct maker *m, const char *noun, const struct air_variable *variable)
 {
-   const char *noun = kind == AIR_BUFFER ? "buffer" : "texture";
-   struct area area = {
-      .name = variable && *variable->name
-                 ? ralloc_asprintf(m->trial, "%s `%s`", noun, variable->name)
-                 : ralloc_asprintf(m->trial, "%s %u", noun,
-                                   variable ? variable->index : number),
-      .kind = kind,
-      .number = number,
-   };
-   util_dynarray_append(&m->trial->areas, area);
-   return util_dynarray_top_ptr(&m->trial->areas, struct area);
+   if (!variable)
+      return "an indirect buffer";
+   return *variable->name ? ralloc_asprintf(m->trial, "%s `%s`", noun, variable->name)
+                          : ralloc_asprintf(m->trial, "%s %u", noun, variable->index);
 }
 
 static uint64_t
@@ -85,12 +78,12 @@ add_buffer(struct maker *m, const struct air_variable *variable, uint64_t key)
 
    /* A device reference is often to a struct that ends in an array of open length. */
    unsigned limit = space == AIR_SPACE_THREADGROUP ? m->subject->free_threadgroup_bytes
-                    : space == AIR_SPACE_CONSTANT && variable->buffer_size
-                       ? variable->buffer_size
-                       : m->limits.buffer_bytes;
+                    : space == AIR_SPACE_CONSTANT
+                       ? variable->buffer_size ?: MAX_CONSTANT_BYTES
+                       : ORACLE_MAX_BUFFER_BYTES;
 
-   m->buffers[m->buffer_count++] = (struct made_buffer){variable, key};
-   add_area(m, variable, AIR_BUFFER, number);
+   m->buffers[m->buffer_count++] =
+      (struct made_buffer){variable, resource_name(m, "buffer", variable), key};
    oracle_add_buffer(m->subject->oracle, SIM_BUFFER_ADDRESS(number), space, writable,
                      limit);
    return SIM_BUFFER_ADDRESS(number);
@@ -177,7 +170,9 @@ add_texture(struct maker *m, const struct air_variable *variable, uint64_t key,
        (oracle_traits(m->subject->oracle)->tests_for_null && !random_below(&random, 4)))
       return 0;
 
-   struct area *area = add_area(m, variable, AIR_TEXTURE, m->texture_count++);
+   struct area *area = util_dynarray_grow(&m->trial->areas, struct area, 1);
+   *area = (struct area){resource_name(m, "texture", variable), .kind = AIR_TEXTURE,
+                         .number = m->texture_count++};
    struct texture *texture = &area->texture;
    *texture = pick_texture(variable, &random);
    texture->data = area_allocate(m->trial, area, texture_bytes(texture));

@@ -36,7 +36,10 @@ bind(struct trial *trial, struct sim *sim)
          continue;
       area->after = area->after ?: ralloc_size(trial, area->size);
       memcpy(area->after, area->before, area->size);
-      if (area->kind == AIR_BUFFER) {
+      if (area->start) {
+         sim_add_buffer_part(sim, SIM_BUFFER_ADDRESS(area->number) + area->start,
+                             area->after, area->size);
+      } else if (area->kind == AIR_BUFFER) {
          sim_add_buffer(sim, area->after, area->size);
       } else {
          struct texture texture = area->texture;
@@ -132,7 +135,7 @@ trial_check(struct trial *trial, const struct expectation *expectation)
               trial, "%s[%u] of %s %u%s", expectation->name, expectation->component,
               air_stage_name(trial->stage), expectation->lane,
               expectation->area == AREA_BINNING ? " in the binning pass" : "")
-         : ralloc_asprintf(trial, "%s at byte %u", area->name, type.offset);
+         : ralloc_asprintf(trial, "%s at byte %u", area->name, area->start + type.offset);
    return ralloc_asprintf(trial, "%s is %s, but the original gives %s", place,
                           value_text(trial, actual, type),
                           value_text(trial, expectation->cell, type));

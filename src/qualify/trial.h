@@ -21,6 +21,7 @@ struct area {
 
    enum air_kind kind; /* AIR_BUFFER or AIR_TEXTURE, for a resource */
    unsigned number;    /* among those of its kind */
+   unsigned start;     /* a buffer has an area for each piece that the code touches */
    struct texture texture;
 };
 
