@@ -131,6 +131,9 @@ struct intrinsic {
    int data;
 };
 
+/* Lists of tables. NULL ends each level. */
+extern const struct intrinsic *const *const intrinsic_families[];
+
 static inline LLVMValueRef
 call_operand(const struct call *call, unsigned index)
 {

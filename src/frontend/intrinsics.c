@@ -61,6 +61,13 @@ static const struct intrinsic *const core_intrinsics[] = {
    NULL,
 };
 
+const struct intrinsic *const *const intrinsic_families[] = {
+   core_intrinsics,
+   math_intrinsics,
+   graphics_intrinsics,
+   NULL,
+};
+
 /* Signatures */
 
 struct word {
@@ -235,12 +242,11 @@ row_fits(const struct intrinsic *row, struct call *call)
 static void
 find_row(struct frontend *fe, struct call *call)
 {
-   const struct intrinsic *const *const families[] = {core_intrinsics, math_intrinsics,
-                                                      graphics_intrinsics};
    bool named = false;
 
-   for (unsigned f = 0; f < ARRAY_SIZE(families); f++) {
-      for (const struct intrinsic *const *table = families[f]; *table; table++) {
+   for (unsigned f = 0; intrinsic_families[f]; f++) {
+      for (const struct intrinsic *const *table = intrinsic_families[f]; *table;
+           table++) {
          for (call->row = *table; call->row->name; call->row++) {
             call->suffix = suffix_after(call->row, call->name);
             if (!call->suffix)
