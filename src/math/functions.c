@@ -12,12 +12,15 @@ enum function {
    FAST_IF_FLAGGED = 0x200,
 };
 
+enum halves {
+   AS_HALF,
+   AS_HALF_IF_FAST,
+   IN_FLOAT,
+};
+
 static const struct {
    nir_def *(*build)(nir_builder *b, nir_def **x, enum precision precision);
-   enum {
-      AS_HALF,
-      IN_FLOAT
-   } halves;
+   enum halves halves;
 } functions[] = {
 #define FUNCTION(name, signature, halves) {math_##name, halves},
 #include "functions.def"
@@ -31,9 +34,8 @@ static const struct {
 static bool
 is_fast(const struct frontend *fe, int data, enum format format)
 {
-   enum function function = data & FUNCTION_MASK;
    bool by_flags = format == HALF
-                      ? function == FUNCTION_sqrt || function == FUNCTION_rsqrt
+                      ? functions[data & FUNCTION_MASK].halves == AS_HALF_IF_FAST
                       : data & FAST_IF_FLAGGED;
    return (data & NAMED_FAST) ||
           (by_flags && (fe_fast_math(fe) & LLVMFastMathApproxFunc));
@@ -47,13 +49,11 @@ evaluate(struct frontend *fe, int data, enum format format, nir_def **x, unsigne
    enum precision precision = is_fast(fe, data, format) ? FAST
                               : format == HALF          ? FOR_HALF
                                                         : PRECISE;
-   bool in_float = functions[function].halves == IN_FLOAT;
-   if (precision == FAST && (function == FUNCTION_sqrt || function == FUNCTION_rsqrt))
-      in_float = false;
-
+   enum halves halves = functions[function].halves;
+   bool in_float = halves == IN_FLOAT || (halves == AS_HALF_IF_FAST && precision != FAST);
    if (in_float && precision != FAST) {
       be_strict(b);
-      fe->shader->exact_sequences += precision == PRECISE;
+      fe->shader->exact_sequences += precision == PRECISE || halves == AS_HALF_IF_FAST;
    }
    if (format == HALF && !in_float)
       return functions[function].build(b, x, precision);

@@ -1,0 +1,20 @@
+"""A short seeded run of tools/random-programs."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TOOL = Path(__file__).resolve().parents[2] / "tools" / "random-programs"
+
+
+@pytest.mark.parametrize(
+    ("first", "count", "chip"),
+    [(0, 40, "a740"), pytest.param(40, 100, "a750", marks=pytest.mark.release)],
+)
+def test_random_programs_pass(airlift, first, count, chip):
+    options = [f"--first={first}", f"--count={count}", f"--chip={chip}"]
+    run = subprocess.run(
+        [TOOL, f"--airlift={airlift.path}", *options], capture_output=True, text=True, check=False
+    )
+    assert run.returncode == 0, run.stdout + run.stderr
