@@ -300,10 +300,10 @@ static void
 upload_immediates(struct sim *sim)
 {
    struct constant_file *file = &sim->constants;
-   unsigned at = sim->program->first_immediate;
+   unsigned at = sim->program->code.first_immediate;
 
    memset(file, 0, sizeof(*file));
-   util_dynarray_foreach (&sim->program->immediates, uint32_t, word) {
+   util_dynarray_foreach (&sim->program->code.immediates, uint32_t, word) {
       if (at < sim->program->code.constants) {
          file->words[at] = *word;
          file->defined[at++] = true;

@@ -20,7 +20,8 @@ enum {
    READ_SCALAR = 1 << 6, /* (ss), except for a write by the scalar ALU */
 
    /* Each lane has its own paths, so its registers must be written on all of them. One
-    * lane writes a shared register for the rest, so there one path is enough.
+    * lane writes a shared register or a constant for the rest, so there one path is
+    * enough.
     */
    UNWRITTEN = 1 << 7,
    SHARED_WRITTEN = UNWRITTEN,
@@ -167,10 +168,12 @@ check_written(struct checker *checker, struct operand operand)
 {
    unsigned facts = outstanding(&checker->state, operand);
 
-   if (!checker->undefined_reads || operand.file != FILE_REGISTER || operand.relative ||
-       is_copy(checker->op) || checker->op->instr->opc == OPC_STP)
+   if (!checker->undefined_reads || operand.relative || is_copy(checker->op) ||
+       checker->op->instr->opc == OPC_STP)
       return;
-   if (operand_is_shared(operand) ? !(facts & SHARED_WRITTEN) : facts & UNWRITTEN)
+   if (operand_is_shared(operand) || operand.file == FILE_CONSTANT
+          ? !(facts & SHARED_WRITTEN)
+          : facts & UNWRITTEN)
       report(checker, "reads", operand, "on a path that leaves it undefined");
 }
 
@@ -360,7 +363,7 @@ step(struct checker *checker)
    for (unsigned i = 0; i < op->dying_count; i++)
       state->slots[op->dying[i]] |= UNWRITTEN;
    for (unsigned i = 0; i < op->constant_count && !op->fault; i++)
-      state->constants[op->first_constant + i] |= facts;
+      state->constants[op->first_constant + i] |= facts | SHARED_WRITTEN;
    if (opc_cat(instr->opc) == 7 && instr->opc != OPC_ALIAS)
       state->barrier = RESULT_SS | RESULT_SY;
 }
@@ -480,6 +483,11 @@ enter(struct checker *checker)
 
    memset(state->slots, UNWRITTEN, first_array_slot(checker->code));
    memset(&state->slots[2 * END_SHARED], UNWRITTEN, SLOT_COUNT - 2 * END_SHARED);
+   unsigned constant = checker->code->first_immediate;
+   util_dynarray_foreach (&checker->code->immediates, uint32_t, word) {
+      if (constant < CONSTANT_COUNT)
+         state->constants[constant++] = SHARED_WRITTEN;
+   }
    util_dynarray_foreach (&checker->code->inputs, struct operand, input)
       note_written(state, *input);
    util_dynarray_foreach (&checker->code->prefetched, struct operand, input)

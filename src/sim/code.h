@@ -151,6 +151,9 @@ struct code {
     */
    struct util_dynarray inputs, prefetched, outputs;
 
+   struct util_dynarray immediates; /* uint32_t, which the driver uploads */
+   unsigned first_immediate;
+
    struct op *ops; /* and one more, which faults */
    unsigned count;
    bool *executed;

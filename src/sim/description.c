@@ -131,7 +131,7 @@ read_program(struct reader object, void *context, struct bytes bin,
 
    struct util_dynarray *lists[] = {&code->inputs,     &code->prefetched,
                                     &code->outputs,    &program->inputs,
-                                    &program->outputs, &program->immediates};
+                                    &program->outputs, &code->immediates};
    for (unsigned i = 0; i < ARRAY_SIZE(lists); i++)
       util_dynarray_init(lists[i], context);
 
@@ -142,10 +142,10 @@ read_program(struct reader object, void *context, struct bytes bin,
 
    struct reader immediates = reader_key(object, "immediates");
    if (immediates.json) {
-      program->first_immediate =
+      code->first_immediate =
          4 * reader_unsigned(immediates, "offset_vec4", CONSTANT_COUNT / 4);
       reader_foreach (word, immediates, "words")
-         util_dynarray_append(&program->immediates,
+         util_dynarray_append(&code->immediates,
                               (uint32_t)reader_integer(word, 0, UINT32_MAX));
    }
 

@@ -51,8 +51,6 @@ struct port {
 struct program {
    struct code code;
    struct util_dynarray inputs, outputs; /* struct port */
-   struct util_dynarray immediates;      /* uint32_t */
-   unsigned first_immediate;
    unsigned bindless; /* bits of enum airlift_set; levels count as storage */
 };
 

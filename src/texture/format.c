@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/compiler.h"
+#include "util/format_srgb.h"
 #include "util/half_float.h"
 #include "util/u_math.h"
 
@@ -71,8 +72,7 @@ decode_channel(enum texel_kind kind, unsigned bits, uint32_t raw)
    case TEXEL_SNORM:
       return fui((float)fmax(extended / (double)u_intN_max(bits), -1));
    case TEXEL_SRGB:
-      return fui(
-         (float)(unit <= 0.04045 ? unit / 12.92 : pow((unit + 0.055) / 1.055, 2.4)));
+      return fui(util_format_srgb_8unorm_to_linear_float(raw));
    case TEXEL_SINT:
       return extended;
    default:

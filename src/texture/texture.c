@@ -34,18 +34,19 @@ texture_bytes(const struct texture *texture)
 }
 
 uint8_t *
-texture_locate(const struct texture *texture, struct texel_address at)
+texture_locate(const struct texture *texture, struct texel_address address)
 {
    unsigned size[3];
-   texture_level_size(texture, at.level, size);
-   if (at.level >= texture->levels || at.layer >= texture->layers || at.x >= size[0] ||
-       at.y >= size[1] || at.z >= size[2] || at.sample >= texture->samples)
+   texture_level_size(texture, address.level, size);
+   if (address.level >= texture->levels || address.layer >= texture->layers ||
+       address.x >= size[0] || address.y >= size[1] || address.z >= size[2] ||
+       address.sample >= texture->samples)
       return NULL;
 
-   size_t row = ((size_t)at.layer * size[2] + at.z) * size[1] + at.y;
-   size_t texel = texels_before(texture, at.level) + row * size[0] + at.x;
-   return texture->data +
-          (texel * texture->samples + at.sample) * texture_format_bytes(texture->format);
+   size_t row = ((size_t)address.layer * size[2] + address.z) * size[1] + address.y;
+   size_t texel = texels_before(texture, address.level) + row * size[0] + address.x;
+   return texture->data + (texel * texture->samples + address.sample) *
+                             texture_format_bytes(texture->format);
 }
 
 union texel

@@ -23,7 +23,8 @@ assemble(void *context, const char *text)
 
    if (shader) {
       const struct ir3_shader_variant *variant = shader->variants;
-      code.size = sizeof(uint64_t) * list_length(&ir3_start_block(variant->ir)->instr_list);
+      code.size =
+         sizeof(uint64_t) * list_length(&ir3_start_block(variant->ir)->instr_list);
       code.data = ralloc_memdup(context, variant->bin, code.size);
    }
    fclose(in);

@@ -78,6 +78,10 @@ MISSING = {
     "a write after the last use": (
         "add.u r3.x, (last)r2.x, 1; {}nop", "mov.u32u32 r2.x, 0;", "undefined",
     ),
+    "a write to a constant": (
+        "shps #after; getone #after; {}(sy)(ss)shpe; after:; (jp)mov.u32u32 r2.x, c1.x",
+        "stc.u32 c[4], r48.x, 1;", "undefined",
+    ),
     "a write to a shared register": (
         "{}(ss)add.u r2.x, r2.x, r50.x", "mov.u32u32 r50.x, 0;", "undefined",
     ),
@@ -149,7 +153,6 @@ AT_RUN_TIME = {
     "a misaligned load": ("ldg.u32 r2.x, g[r1.x+2], 1", "misaligned"),
     "threadgroup memory": ("ldl.u32 r2.x, l[r1.z], 1", "in lane 32, outside threadgroup memory"),
     "private memory": ("stp.u32 p[r1.z], r2.x, 1", "in lane 1, outside private memory"),
-    "an unwritten constant": ("mov.u32u32 r2.x, c1.x", "r2.x, which is undefined"),
     "a word past a uniform buffer": ("ldc.offset0.1.imm.base0 r2.x, 32, 0", "undefined"),
     "a slot without a descriptor": ("ldc.offset0.1.imm.base0 r2.x, 0, 1", "slot 1 of set 0"),
     "a slot that differs by lane": ("ldc.offset0.1.uniform.base0 r2.x, 0, r0.x", "the same in"),

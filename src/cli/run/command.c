@@ -9,7 +9,7 @@
 #include "run.h"
 
 #define DEFAULT_SEED 1
-#define DEFAULT_STEP_LIMIT 200000000
+#define DEFAULT_STEP_LIMIT 100000000
 
 /* The first four are those of enum resource_kind. */
 enum run_option {

@@ -265,6 +265,9 @@ read_fragment_function(struct raster *raster, struct reader description)
    if (reader_flag(reader_key(fragment, "dual_source")))
       raster->written_targets &= 1;
 
+   raster->reads_targets =
+      reader_length(reader_key(fragment, "fetched_targets"), SIM_MAX_TARGETS);
+   raster->post_depth_coverage = reader_flag(reader_key(fragment, "post_depth_coverage"));
    raster->early_tests = reader_flag(reader_key(fragment, "early_tests")) ||
                          !(raster->writes_depth || raster->writes_mask ||
                            reader_flag(reader_key(fragment, "discards")) ||

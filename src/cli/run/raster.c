@@ -22,6 +22,7 @@ struct triangle {
    struct sim_quad common;
 
    struct sim_quad quads[BATCH];
+   unsigned visible[BATCH][4]; /* the covered samples that passed any early test */
    unsigned quad_count;
 };
 
@@ -93,14 +94,14 @@ blend(enum blend mode, union texel source, union texel old)
 }
 
 static void
-write_fragment(const struct triangle *triangle, const struct sim_fragment *fragment)
+write_fragment(const struct triangle *triangle, const struct sim_fragment *fragment,
+               unsigned visible)
 {
    const struct raster *raster = triangle->raster;
    struct texel_address at = {(uint32_t)fragment->position[0],
                               (uint32_t)fragment->position[1]};
 
-   u_foreach_bit (sample, fragment->coverage &
-                             (raster->writes_mask ? fragment->sample_mask : ~0u)) {
+   u_foreach_bit (sample, visible & (raster->writes_mask ? fragment->sample_mask : ~0u)) {
       float z = raster->writes_depth
                    ? SATURATE(fragment->depth)
                    : (float)sample_point(triangle, at.x, at.y, sample).z;
@@ -129,7 +130,7 @@ shade(struct triangle *triangle)
    for (unsigned i = 0; i < 4 * triangle->quad_count; i++) {
       const struct sim_fragment *fragment = &triangle->quads[i / 4].lanes[i % 4];
       if (!fragment->discarded)
-         write_fragment(triangle, fragment);
+         write_fragment(triangle, fragment, triangle->visible[i / 4][i % 4]);
    }
    triangle->quad_count = 0;
 }
@@ -170,28 +171,37 @@ make_fragment(const struct triangle *triangle, unsigned x, unsigned y, unsigned 
    set_weights(triangle, &fragment, SIM_CENTROID,
                partial ? sample_point(triangle, x, y, ffs((int)coverage) - 1) : center);
 
-   for (unsigned i = 0; i < raster->target_count; i++)
+   for (unsigned i = 0; raster->reads_targets && i < raster->target_count; i++)
       fragment.colors[i] = texture_fetch(&raster->targets[i],
                                          (struct texel_address){x, y, .sample = sample});
    return fragment;
 }
 
-static unsigned
+/* Sets of a pixel's samples. */
+struct coverage {
+   unsigned covered, visible;
+};
+
+static struct coverage
 cover(const struct triangle *triangle, unsigned x, unsigned y)
 {
    const struct raster *raster = triangle->raster;
-   unsigned coverage = 0;
+   struct coverage coverage = {0};
 
-   for (unsigned sample = 0;
-        sample < raster->draw.samples && x < raster->width && y < raster->height;
-        sample++) {
+   if (x >= raster->width || y >= raster->height)
+      return coverage;
+
+   for (unsigned sample = 0; sample < raster->draw.samples; sample++) {
       struct point point = sample_point(triangle, x, y, sample);
       struct texel_address at = {x, y, .sample = sample};
 
+      coverage.covered |= point.covered << sample;
       if (point.covered &&
           (!raster->early_tests || test_depth(raster, at, (float)point.z)))
-         coverage |= BITFIELD_BIT(sample);
+         coverage.visible |= BITFIELD_BIT(sample);
    }
+   if (raster->post_depth_coverage)
+      coverage.covered = coverage.visible;
    return coverage;
 }
 
@@ -199,21 +209,26 @@ static void
 visit_quad(struct triangle *triangle, unsigned x, unsigned y)
 {
    bool each_sample = sim_shades_samples(triangle->raster->fragment);
-   unsigned coverage[4];
+   struct coverage pixels[4];
+   unsigned any = 0;
 
-   for (unsigned lane = 0; lane < 4; lane++)
-      coverage[lane] = cover(triangle, x + lane % 2, y + lane / 2);
+   for (unsigned lane = 0; lane < 4; lane++) {
+      pixels[lane] = cover(triangle, x + lane % 2, y + lane / 2);
+      any |= pixels[lane].visible;
+   }
 
-   unsigned any = coverage[0] | coverage[1] | coverage[2] | coverage[3];
    u_foreach_bit (sample, each_sample ? any : any != 0) {
-      struct sim_quad *quad = &triangle->quads[triangle->quad_count++];
+      struct sim_quad *quad = &triangle->quads[triangle->quad_count];
+      unsigned *visible = triangle->visible[triangle->quad_count++];
+      unsigned shaded = each_sample ? BITFIELD_BIT(sample) : ~0u;
 
       *quad = triangle->common;
       quad->sample_id = sample;
       for (unsigned lane = 0; lane < 4; lane++) {
+         visible[lane] = pixels[lane].visible & shaded;
          quad->lanes[lane] =
             make_fragment(triangle, x + lane % 2, y + lane / 2,
-                          coverage[lane] & (each_sample ? BITFIELD_BIT(sample) : ~0u),
+                          visible[lane] ? pixels[lane].covered & shaded : 0,
                           each_sample ? (int)sample : -1);
       }
       if (triangle->quad_count == BATCH)

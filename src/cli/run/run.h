@@ -125,7 +125,7 @@ struct raster {
 
    /* Of the fragment function. */
    unsigned written_targets;
-   bool writes_depth, writes_mask, early_tests;
+   bool writes_depth, writes_mask, reads_targets, early_tests, post_depth_coverage;
 };
 
 void raster_triangle(const struct raster *raster,
