@@ -67,9 +67,12 @@ bool cell_allows(struct cell cell, uint64_t bits);
 /* Whether the cell, of `bits` bits, is known so closely that a wrong value would show. */
 bool cell_is_sharp(struct cell cell, unsigned bits);
 
-/* Which inputs a value came from. The host gives the low 63 bits their meaning. */
+/* Which inputs a value came from. The host gives the low bits their meaning. */
 typedef uint64_t sources_t;
-#define SOURCE_FLOAT (1ull << 63) /* it passed through a float operation */
+#define HOST_SOURCE_BITS 62
+#define SOURCE_MISSING (1ull << 62) /* a lane that is absent, or memory that none wrote \
+                                     */
+#define SOURCE_FLOAT (1ull << 63)   /* a float operation */
 
 /* The first read of some bytes of a buffer. */
 struct oracle_read {

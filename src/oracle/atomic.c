@@ -83,13 +83,14 @@ compare_exchange(const struct place *place, struct leaf type, unsigned lane,
    struct cell expected = memory_load(&expected_at, type, sources);
    struct cell old = memory_begin_atomic(place, type, IN_ORDER, sources);
 
-   if (old.unknown || expected.unknown)
+   struct cell equal = cells_equal(&old, &expected);
+   if (equal.unknown)
       fault(w, op, ORACLE_UNDEFINED, *sources);
-   if (old.bits == expected.bits)
+   if (equal.bits)
       memory_end_atomic(place, type, IN_ORDER, *operand_cell(w, op, first + 1, 0, lane),
                         *sources);
    memory_store(&expected_at, type, old, *sources);
-   return op->type.bits == 1 ? known(old.bits == expected.bits) : old;
+   return op->type.bits == 1 ? equal : old;
 }
 
 struct cell

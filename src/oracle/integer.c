@@ -305,12 +305,10 @@ struct cell
 integer_compare(const struct op *op, const struct cell *const *x)
 {
    LLVMIntPredicate predicate = op->immediate;
-   uint64_t unknown = x[0]->unknown | x[1]->unknown;
-
    if (predicate == LLVMIntEQ || predicate == LLVMIntNE) {
-      bool differ = (x[0]->bits ^ x[1]->bits) & ~unknown;
-      return unknown && !differ ? undefined(1)
-                                : known(differ == (predicate == LLVMIntNE));
+      struct cell equal = cells_equal(x[0], x[1]);
+      equal.bits ^= predicate == LLVMIntNE;
+      return equal;
    }
 
    /* The predicates run >, >=, <, <=, unsigned and then signed. */

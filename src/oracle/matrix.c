@@ -168,9 +168,8 @@ copy_place(struct warp *w, const struct op *op, unsigned pointer, uint64_t index
 {
    uint64_t size = uniform_operand(w, op, 0, 0);
    sources_t sources = operand_sources(w, op);
-   if (w->oracle->status.steps > w->oracle->step_limit || count > w->oracle->step_limit)
-      fault(w, op, ORACLE_NO_END, sources);
-   w->oracle->status.steps += 8;
+   w->oracle->loop_sources |= sources;
+   spend(w, op, 8 + MIN2(count, UINT32_MAX) * size, sources);
    return place_of(w, op, first_lane(w),
                    uniform_operand(w, op, pointer, 0) + index * size, count * size,
                    MAX2(uniform_operand(w, op, 1, 0), 1), sources);

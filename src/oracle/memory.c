@@ -38,7 +38,7 @@ take_zeroed(struct oracle *o, struct pool *pool, size_t size)
    return memset(pool_take(o, pool, size), 0, size);
 }
 
-static struct page *
+static ATTRIBUTE_NOINLINE struct page *
 new_page(struct oracle *o, struct region *region, uint32_t offset)
 {
    size_t needed = (offset / CHAPTER_BYTES + 1) * sizeof(struct chapter *);
@@ -55,7 +55,7 @@ new_page(struct oracle *o, struct region *region, uint32_t offset)
              take_zeroed(o, &o->pages, sizeof(struct page));
 }
 
-static inline struct page *
+static ALWAYS_INLINE struct page *
 page_at(struct oracle *o, struct region *region, uint32_t offset)
 {
    return existing_page(region, offset) ?: new_page(o, region, offset);
@@ -67,6 +67,15 @@ byte_at(const struct place *place, uint32_t offset)
    offset += place->offset;
    return &page_at(place->warp->oracle, place->region, offset)
               ->bytes[offset % PAGE_BYTES];
+}
+
+/* The same, given the byte before it or NULL. */
+static ALWAYS_INLINE struct byte *
+byte_after(const struct place *place, struct byte *before, uint32_t offset)
+{
+   return likely(before && (place->offset + offset) % PAGE_BYTES)
+             ? before + 1
+             : byte_at(place, offset);
 }
 
 static inline sources_t *
@@ -240,13 +249,15 @@ make_up(const struct place *place, uint32_t offset, struct leaf type, bool typed
       place->warp->oracle->status.steps += 4;
    } else {
       byte_at(place, offset)->unknown = 0xff;
+      *sources_at(place, offset) |= region->shared ? SOURCE_MISSING : 0;
    }
 }
 
-static inline struct byte *
-read_byte(const struct place *place, uint32_t offset, struct leaf type, bool typed)
+static ALWAYS_INLINE struct byte *
+read_byte(const struct place *place, struct byte *before, uint32_t offset,
+          struct leaf type, bool typed)
 {
-   struct byte *byte = byte_at(place, offset);
+   struct byte *byte = byte_after(place, before, offset);
    if (unlikely(!byte->made && !byte->written))
       make_up(place, offset, type, typed);
    return byte;
@@ -256,10 +267,10 @@ static inline struct cell
 load(const struct place *place, struct leaf type, bool is_noted, sources_t *sources)
 {
    struct cell cell = {0};
-   unsigned size = leaf_bytes(type);
+   struct byte *byte = NULL;
 
-   for (unsigned i = 0; i < size; i++) {
-      struct byte *byte = read_byte(place, type.offset + i, type, true);
+   for (unsigned i = 0; i < leaf_bytes(type); i++) {
+      byte = read_byte(place, byte, type.offset + i, type, true);
       if (is_noted)
          note_read(place, byte);
       cell.bits |= (uint64_t)byte->value << 8 * i;
@@ -296,10 +307,9 @@ may_write(const struct place *place)
    return !place->is_helper;
 }
 
-static inline void
-write_byte(const struct place *place, uint32_t offset, struct byte new, bool is_noted)
+static ALWAYS_INLINE void
+write_byte(const struct place *place, struct byte *byte, struct byte new, bool is_noted)
 {
-   struct byte *byte = byte_at(place, offset);
    if (is_noted) {
       bool changes = !(byte->made || byte->written) || byte->value != new.value ||
                      byte->unknown != new.unknown || byte->error != new.error;
@@ -329,6 +339,7 @@ store(const struct place *place, struct leaf type, struct cell cell, unsigned re
    if (!may_write(place))
       return;
 
+   struct byte *byte = NULL;
    bool is_float = cell.format && formats[cell.format].bits == type.bits;
    for (unsigned i = 0; i < leaf_bytes(type); i++) {
       struct byte new = {
@@ -339,7 +350,8 @@ store(const struct place *place, struct leaf type, struct cell cell, unsigned re
          .reduction = reduction,
          .error = is_float ? cell.error : 0,
       };
-      write_byte(place, type.offset + i, new, place->region->shared && !reduction);
+      byte = byte_after(place, byte, type.offset + i);
+      write_byte(place, byte, new, place->region->shared && !reduction);
    }
    set_sources(place, type.offset, sources);
 }
@@ -390,17 +402,16 @@ memory_copy(const struct place *to, const struct place *from, unsigned size)
    for (unsigned n = 0; n < size; n++) {
       unsigned i = backwards ? size - 1 - n : n;
       struct byte *byte =
-         read_byte(from, i, (struct leaf){.offset = i, .bits = 8}, false);
+         read_byte(from, NULL, i, (struct leaf){.offset = i, .bits = 8}, false);
       if (from->region->shared)
          note_read(from, byte);
 
       struct byte new = *byte;
       new.reduction = 0;
-      write_byte(to, i, new, to->region->shared);
+      write_byte(to, byte_at(to, i), new, to->region->shared);
       if (i % 4 == 0)
          set_sources(to, i, *sources_at(from, i));
    }
-   to->warp->oracle->status.steps += size;
 }
 
 /* Instructions */
@@ -482,8 +493,7 @@ range_place(struct warp *w, const struct op *op, unsigned operand, unsigned lane
 {
    uint32_t pointer = operand_reg(op, operand, 0);
    sources_t sources = operand_sources(w, op);
-   if (w->oracle->status.steps + MIN2(size, UINT32_MAX) > w->oracle->step_limit)
-      fault(w, op, ORACLE_NO_END, sources);
+   spend(w, op, size / 2, sources);
 
    unsigned kind = LLVMGetEnumAttributeKindForName("align", 5);
    LLVMAttributeRef align =
@@ -513,11 +523,10 @@ run_memset(struct warp *w, const struct op *op)
       if (size == 0)
          continue;
       struct place to = range_place(w, op, 0, lane, size);
-      for (unsigned i = 0; i < size; i++) {
-         memory_store(&to, (struct leaf){.offset = i, .bits = 8},
-                      *operand_cell(w, op, 1, 0, lane), 0);
-      }
-      w->oracle->status.steps += size;
+      const struct cell *value = operand_cell(w, op, 1, 0, lane);
+      struct byte new = {.value = value->bits, .unknown = value->unknown}, *byte = NULL;
+      for (unsigned i = 0; may_write(&to) && i < size; i++)
+         write_byte(&to, byte = byte_after(&to, byte, i), new, to.region->shared);
    }
 }
 

@@ -253,6 +253,7 @@ struct oracle {
    struct oracle_host host;
    struct oracle_status status;
    uint64_t step_limit;
+   sources_t loop_sources; /* of the conditions that repeated a loop */
    jmp_buf unwind;
    struct region buffers[ORACLE_MAX_BUFFERS], *buffer_at[FIRST_OWN_REGION];
    unsigned buffer_count;
@@ -284,6 +285,25 @@ static inline uint64_t
 bits_between(uint64_t low, uint64_t high)
 {
    return BITFIELD64_MASK(util_last_bit64(low ^ high));
+}
+
+static inline bool
+same_cell(const struct cell *a, const struct cell *b)
+{
+   return a->bits == b->bits && a->unknown == b->unknown && a->error == b->error &&
+          a->format == b->format;
+}
+
+/* Whether the bits are equal. Floats with the very same error are taken to be copies of
+ * one result, as in a loop around a compare-exchange.
+ */
+static inline struct cell
+cells_equal(const struct cell *a, const struct cell *b)
+{
+   uint64_t unknown = a->unknown | b->unknown;
+   if ((a->bits ^ b->bits) & ~unknown)
+      return known(false);
+   return !unknown || (a->format && same_cell(a, b)) ? known(true) : undefined(1);
 }
 
 static inline const struct cell *
@@ -331,6 +351,9 @@ operand_type(const struct op *op, unsigned index)
 
 _Noreturn void fault(struct warp *w, const struct op *op, enum oracle_fault fault,
                      sources_t sources);
+
+/* Adds to the steps, and faults past the limit. Their number came from `sources`. */
+void spend(struct warp *w, const struct op *op, uint64_t steps, sources_t sources);
 
 void *pool_take(struct oracle *o, struct pool *pool, size_t size);
 

@@ -28,11 +28,22 @@ void
 fault(struct warp *w, const struct op *op, enum oracle_fault fault, sources_t sources)
 {
    struct oracle *o = w->oracle;
-   o->status.fault =
-      fault == ORACLE_UNDEFINED && sources & SOURCE_FLOAT ? ORACLE_INEXACT : fault;
+   o->status.fault = fault == ORACLE_UNDEFINED &&
+                           (sources & (SOURCE_FLOAT | SOURCE_MISSING)) == SOURCE_FLOAT
+                        ? ORACLE_INEXACT
+                        : fault;
    o->status.fault_sources = sources;
    o->status.fault_instruction = op->instruction;
    longjmp(o->unwind, 1);
+}
+
+void
+spend(struct warp *w, const struct op *op, uint64_t steps, sources_t sources)
+{
+   struct oracle *o = w->oracle;
+   if (steps > o->step_limit || (o->status.steps += steps) > o->step_limit)
+      fault(w, op, ORACLE_NO_END,
+            o->loop_sources | (steps > o->step_limit / 64 ? sources : 0));
 }
 
 void *
@@ -89,13 +100,6 @@ write_lanes(struct warp *w, uint32_t index, sources_t sources)
    set_sources(w, reg, sources);
    w->oracle->status.steps += 2 + util_bitcount(w->active);
    return own_lanes(w, reg);
-}
-
-static bool
-same_cell(const struct cell *a, const struct cell *b)
-{
-   return a->bits == b->bits && a->unknown == b->unknown && a->error == b->error &&
-          a->format == b->format;
 }
 
 void
@@ -325,8 +329,8 @@ run_branch(struct warp *w, const struct op *op)
 void
 run_repeat(struct warp *w, const struct op *op)
 {
-   if (w->oracle->status.steps > w->oracle->step_limit)
-      fault(w, op, ORACLE_NO_END, w->branch_sources);
+   w->oracle->loop_sources |= w->branch_sources;
+   spend(w, op, 0, 0);
    jump(w, op->immediate);
 }
 
@@ -336,8 +340,7 @@ run_call(struct warp *w, const struct op *op)
    const struct function *function = op->data;
    if (w->depth == w->oracle->function_count)
       fault(w, op, ORACLE_UNSUPPORTED, 0);
-   if (w->oracle->status.steps > w->oracle->step_limit)
-      fault(w, op, ORACLE_NO_END, w->branch_sources);
+   spend(w, op, 0, 0);
    w->calls[w->depth++] = op;
    jump(w, function->first_block);
 }
@@ -588,6 +591,7 @@ oracle_reset(struct oracle *o, const struct oracle_host *host, uint64_t step_lim
       o->warps[i].slot = i;
    }
 
+   o->loop_sources = 0;
    o->clock = o->group_start = o->group_synced = 0;
    o->lanes.used = 0;
    memory_reset(o);

@@ -56,7 +56,8 @@ static void
 run_seats(struct warp *w, const struct op *op, seat_function *function, bool same_for_all)
 {
    unsigned width = op->row->data & WIDTH;
-   sources_t sources = operand_sources(w, op);
+   sources_t sources =
+      operand_sources(w, op) | (w->present == ALL_LANES ? 0 : SOURCE_MISSING);
 
    for (unsigned i = 0; i < op->result->layout->count; i++) {
       struct cell cells[ORACLE_LANES];

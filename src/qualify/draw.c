@@ -345,7 +345,7 @@ outputs_are_apart(struct maker *m)
 bool
 run_draw(struct maker *m)
 {
-   static const unsigned lane_counts[] = {32, 32, 32, 32, 16, 4};
+   static const unsigned lane_counts[] = {4, 16, 32, 32, 32, 32};
    const struct air_entry *entry = m->subject->entry;
    struct trial *trial = m->trial;
    uint64_t random = m->recipe->seed;

@@ -1,28 +1,11 @@
 /* Grids, and the built-in arguments of kernels. */
 #include "maker.h"
 
-/* A zero stands for as many as are allowed. */
-static const unsigned threadgroups[][3] = {
-   [THREADGROUP_LARGEST] = {0, 1, 1},
-   {32, 1, 1},
-   {64, 1, 1},
-   {1, 1, 1},
-   {32, 4, 1},
-   {4, 4, 2},
-   {128, 1, 1},
-   {7, 3, 1},
-   {32, 2, 1},
-   {8, 8, 1},
-   {32, 1, 1},
-   {256, 1, 1},
-   {16, 16, 1},
-   {32, 2, 2},
-   {4, 1, 1},
-   {32, 1, 2},
-   {32, 8, 1},
-   {32, 0, 1},
-   {40, 1, 1},
-   {32, 1, 1},
+/* In order of size. A zero stands for as many as are allowed. */
+static const unsigned threadgroups[THREADGROUP_CHOICES][3] = {
+   {1, 1, 1},   {4, 1, 1},   {7, 3, 1},  {32, 1, 1}, {4, 4, 2},   {32, 1, 1}, {40, 1, 1},
+   {64, 1, 1},  {32, 2, 1},  {8, 8, 1},  {32, 1, 2}, {128, 1, 1}, {32, 4, 1}, {32, 2, 2},
+   {256, 1, 1}, {16, 16, 1}, {32, 8, 1}, {32, 0, 1}, {0, 1, 1},
 };
 
 /* In halves of a threadgroup, so that an odd number ends in a partial one. */
@@ -86,10 +69,11 @@ make_threadgroup(struct maker *m, unsigned axes, unsigned size[3])
 
    /* A kernel that declares a small maximum mostly means exactly that. */
    bool is_declared = s->entry->max_threadgroup_size && s->max_threads <= 256;
-   int first = is_declared && m->recipe->seed % 4 ? THREADGROUP_LARGEST : -1;
+   int first =
+      is_declared && m->recipe->seed % 8 ? THREADGROUP_LARGEST : m->recipe->threadgroup;
    unsigned choice =
-      (unsigned)recipe_knob(m->recipe, KEY_SHAPE, KNOB_THREADGROUP,
-                            ARRAY_SIZE(threadgroups), first, &m->threadgroup_sources);
+      (unsigned)recipe_knob(m->recipe, KEY_SHAPE, KNOB_THREADGROUP, THREADGROUP_CHOICES,
+                            first, &m->threadgroup_sources);
 
    unsigned room = s->max_threads;
    for (unsigned axis = 0; axis < 3; axis++) {

@@ -112,14 +112,3 @@ struct cell kernel_argument(struct maker *m, const struct oracle_argument *argum
 bool run_draw(struct maker *m);
 struct cell draw_argument(struct maker *m, const struct oracle_argument *argument,
                           sources_t *sources);
-
-/* Of the threadgroups that KNOB_THREADGROUP chooses from. */
-enum {
-   THREADGROUP_LARGEST,
-};
-
-/* Of the grids that KNOB_GRID chooses from. */
-enum {
-   GRID_SINGLE,
-   GRID_PARTIAL,
-};

@@ -193,7 +193,7 @@ is_steerable(const struct oracle_outcome *outcome)
    sources_t sources = 0;
    for (unsigned i = 0; i < outcome->hint_count; i++)
       sources |= outcome->hints[i].sources[0] | outcome->hints[i].sources[1];
-   return sources & ~SOURCE_FLOAT;
+   return sources & BITFIELD64_MASK(HOST_SOURCE_BITS);
 }
 
 static void
@@ -235,7 +235,7 @@ attempt(struct search *s, struct recipe *recipe, bool always)
       s->attempts++;
 
       if (!m->fault && is_telling(s, m)) {
-         if (is_novel(s) || (always && m->outputs)) {
+         if (is_novel(s) || (m->outputs && (always || s->cases < s->most_cases))) {
             compare(s);
             keep(s, m);
          }
@@ -249,7 +249,7 @@ attempt(struct search *s, struct recipe *recipe, bool always)
 
       s->faults[m->fault]++;
       if (m->fault == ORACLE_NO_END && s->step_limit < s->budget / 4)
-         s->step_limit += s->step_limit / (s->cases_with_output ? 8 : 2);
+         s->step_limit += s->step_limit / (s->cases_with_output ? 8 : 1);
       recipe_repair(recipe, m->fault,
                     m->fault ? m->fault_sources
                              : oracle_status(s->subject.oracle)->output_sources,
@@ -316,7 +316,8 @@ explore(struct search *s)
       recipe = any_kept(s);
       recipe_stretch(&recipe, &s->random);
    } else {
-      recipe_begin(&recipe, s->beginnings++, &s->random);
+      bool is_choosy = s->faults[ORACLE_OK] + s->faults[ORACLE_DIVERGENT] > s->cases / 2;
+      recipe_begin(&recipe, s->beginnings++, is_choosy ? s->widest : NULL, &s->random);
    }
    attempt(s, &recipe, wants_more_cases(s));
 }
@@ -441,7 +442,6 @@ qualify_function(struct job *job, struct bytes module, const char *name,
       .random = mix(qualify->seed, 0),
       .least_cases = qualify->cases ?: DEFAULT_CASES,
       .most_cases = qualify->cases ?: CHEAP_CASES,
-      .step_limit = FIRST_STEP_LIMIT,
    };
    struct subject *subject = &s.subject;
    subject->oracle = oracle_load(job, original, subject->entry, options->native_math);
@@ -452,7 +452,11 @@ qualify_function(struct job *job, struct bytes module, const char *name,
       align(kernel_figure(compiled, "threadgroup_bytes"), 16);
    subject->shades_samples = sim_shades_samples(s.sim);
 
-   s.budget = (uint64_t)BUDGET * MAX2(s.least_cases, DEFAULT_CASES / 4) / DEFAULT_CASES;
+   /* Long programs get more. */
+   uint64_t length = CLAMP(sim_statistics(s.sim).instructions, 1000, 3000);
+   s.budget =
+      BUDGET / 1000 * length * MAX2(s.least_cases, DEFAULT_CASES / 4) / DEFAULT_CASES;
+   s.step_limit = MAX2(FIRST_STEP_LIMIT, 1000 * sim_statistics(s.sim).instructions);
    s.goals =
       rzalloc_array(job, struct goal, oracle_status(subject->oracle)->outcome_count);
    util_dynarray_init(&s.kept, job);

@@ -5,26 +5,31 @@
 
 #include <math.h>
 
-#define SOURCE_BITS 63
-
 /* In place of a usual value: words of bit fields, each of them small. */
 #define BIT_FIELDS UINT32_MAX
 
 static sources_t
 source_of(unsigned index)
 {
-   return 1ull << index % SOURCE_BITS;
+   return 1ull << index % HOST_SOURCE_BITS;
 }
 
 void
-recipe_begin(struct recipe *recipe, unsigned n, uint64_t *random)
+recipe_begin(struct recipe *recipe, unsigned n, const struct recipe *sound,
+             uint64_t *random)
 {
-   static const unsigned usual[] = {0,  32,  4, 0, 64,  1, BIT_FIELDS,
-                                    16, 256, 2, 0, 128, 8};
+   static const unsigned usual[] = {32, 4,   0, 64, 1,   0, BIT_FIELDS,
+                                    16, 256, 2, 0,  128, 8};
    recipe->seed = random_next(random);
    recipe->usual = usual[n % ARRAY_SIZE(usual)];
    recipe->float_style = n % FLOAT_STYLES;
+   recipe->threadgroup = n ? -1 : 3;
    recipe->knob_count = 0;
+
+   for (unsigned i = 0; sound && i < sound->knob_count; i++) {
+      if (sound->knobs[i].kind == KNOB_THREADGROUP)
+         recipe->threadgroup = (int)sound->knobs[i].value;
+   }
 }
 
 static double
@@ -179,43 +184,111 @@ treat(struct recipe *recipe, sources_t sources, remedy *remedy, unsigned percent
    return first;
 }
 
+/* Quotients of sizes are then 1, where they may have been 0. */
+static bool
+equalise(struct recipe *recipe, sources_t sources, uint64_t *random)
+{
+   struct knob *model = pick(recipe, sources, KIND(INTEGER), random);
+   double value = model && model->value > 0 && model->value < 1024 ? model->value : 16;
+   bool has_zero = false;
+
+   for (unsigned pass = 0; pass < 2 && !has_zero; pass++) {
+      for (unsigned i = 0; i < recipe->knob_count; i++) {
+         struct knob *knob = &recipe->knobs[i];
+         if (sources & source_of(i) && knob->kind == KNOB_INTEGER &&
+             (pass ? knob->range < 64 : knob->value == 0)) {
+            knob->value = value;
+            has_zero = !pass;
+         }
+      }
+   }
+   return model;
+}
+
+/* Errors grow less from small floats, and not at all from coarse ones. */
+static bool
+calm(struct recipe *recipe, sources_t sources, uint64_t *random)
+{
+   double style =
+      random_of(random, FLOATS_SMALL, FLOATS_SMALL, FLOATS_COARSE, FLOATS_UNIT);
+   bool changed = false;
+
+   for (unsigned i = 0; i < recipe->knob_count; i++) {
+      struct knob *knob = &recipe->knobs[i];
+      double old = knob->value;
+      if (!(sources & source_of(i)))
+         continue;
+      if (knob->kind == KNOB_FLOATS)
+         knob->value = style;
+      else if (knob->kind == KNOB_FLOAT && old != 0)
+         knob->value = random_of(random, 0.25, 0.125, 0x1p-6, 0x1p-9);
+      else if (knob->kind == KNOB_INTEGERS && old <= INTEGERS_EDGES)
+         knob->value =
+            random_of(random, INTEGERS_LIKE_FLOATS, INTEGERS_LIKE_FLOATS, INTEGERS_SMALL);
+      changed |= knob->value != old;
+   }
+   return changed;
+}
+
+static bool
+resize_threadgroup(struct recipe *recipe, bool grow, uint64_t *random)
+{
+   struct knob *knob = pick(recipe, ~0ull, KIND(THREADGROUP), random);
+   unsigned old = knob ? (unsigned)knob->value : 0;
+   if (!knob || old == (grow ? knob->range - 1 : 0))
+      return false;
+   knob->value = grow ? fmin(old + 2 + random_below(random, 6), knob->range - 1)
+                      : random_below(random, old);
+   return true;
+}
+
+/* `die` picks among the likely causes. Returns false if that one cannot be it. */
+static bool
+repair(struct recipe *recipe, enum oracle_fault fault, sources_t sources, unsigned die,
+       uint64_t *random)
+{
+   switch (fault) {
+   case ORACLE_MISALIGNED:
+      return treat(recipe, sources, aligned, 60, random);
+   case ORACLE_OUT_OF_BOUNDS:
+      return die > 1 && treat(recipe, sources, die > 2 ? smaller : larger, 25, random);
+   case ORACLE_NO_END:
+      recipe_set_kind(recipe, KNOB_GRID, GRID_SINGLE);
+      if (!treat(recipe, sources, smaller, 50, random) && die < 2)
+         resize_threadgroup(recipe, false, random);
+      return true;
+   case ORACLE_RACE:
+   case ORACLE_ATOMIC_ORDER:
+      if (die % 2)
+         recipe_set_kind(recipe, KNOB_GRID, GRID_SINGLE);
+      return (die > 1 &&
+              treat(recipe, sources, die > 3 ? larger : another, 10, random)) ||
+             (die != 1 && resize_threadgroup(recipe, false, random));
+   case ORACLE_DIVERGENT:
+      recipe_set_kind(recipe, KNOB_GRID, GRID_SINGLE);
+      return (die > 2 &&
+              treat(recipe, sources, die > 4 ? larger : aligned, 25, random)) ||
+             resize_threadgroup(recipe, true, random);
+   default:
+      recipe->seed = random_next(random);
+      recipe_set_kind(recipe, KNOB_GRID, GRID_SINGLE);
+      if (sources & SOURCE_MISSING && die > 2 && resize_threadgroup(recipe, true, random))
+         return true;
+      if (fault == ORACLE_OK && die % 4 && calm(recipe, sources, random))
+         return true;
+      if (fault == ORACLE_UNDEFINED && die > 2)
+         return die > 4 ? equalise(recipe, sources, random)
+                        : treat(recipe, sources, smaller, 25, random);
+      return die % 2 && reroll(recipe, sources, KIND(FLOATS) | KIND(INTEGERS), random);
+   }
+}
+
 void
 recipe_repair(struct recipe *recipe, enum oracle_fault fault, sources_t sources,
               uint64_t *random)
 {
-   unsigned die = random_below(random, 8);
-   bool done = false;
-
-   switch (fault) {
-   case ORACLE_MISALIGNED:
-      done = treat(recipe, sources, aligned, 40, random);
-      break;
-   case ORACLE_OUT_OF_BOUNDS:
-      done = die > 1 && treat(recipe, sources, die > 2 ? smaller : larger, 25, random);
-      break;
-   case ORACLE_NO_END:
-      recipe_set_kind(recipe, KNOB_GRID, 0);
-      done = die > 0 && treat(recipe, sources, smaller, 50, random);
-      break;
-   case ORACLE_RACE:
-   case ORACLE_ATOMIC_ORDER:
-      if (die % 2)
-         recipe_set_kind(recipe, KNOB_GRID, 0);
-      done = die > 1 && treat(recipe, sources, die > 3 ? larger : another, 10, random);
-      sources = die == 0 ? 0 : sources;
-      break;
-   case ORACLE_DIVERGENT:
-      done = die > 2 && treat(recipe, sources, die > 4 ? larger : aligned, 25, random);
-      break;
-   default:
-      recipe->seed = random_next(random);
-      done = die > 5 && reroll(recipe, sources, KIND(FLOATS) | KIND(INTEGERS), random);
-      sources = die < 2 ? 0 : sources;
-      break;
-   }
-
-   if (!done && !reroll(recipe, sources, ANY_KIND, random) &&
-       !reroll(recipe, ~0ull, KIND(THREADGROUP), random))
+   if (!repair(recipe, fault, sources, random_below(random, 8), random) &&
+       !reroll(recipe, random_below(random, 8) ? sources : 0, ANY_KIND, random))
       reroll(recipe, ~0ull, ANY_KIND, random);
 }
 

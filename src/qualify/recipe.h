@@ -18,8 +18,19 @@ enum knob_kind {
    KNOB_INTEGERS, /* enum integer_style */
    KNOB_FLOATS,   /* enum float_style */
    KNOB_THREADGROUP,
-   KNOB_GRID,   /* choice 0 is a single threadgroup */
+   KNOB_GRID,
    KNOB_ORIGIN, /* the first threadgroup along an axis, or the first vertex */
+};
+
+/* KNOB_THREADGROUP chooses among shapes that grow, or for a draw among numbers of lanes.
+ */
+#define THREADGROUP_CHOICES 19
+#define THREADGROUP_LARGEST (THREADGROUP_CHOICES - 1)
+
+/* The first of KNOB_GRID's choices. */
+enum {
+   GRID_SINGLE,
+   GRID_PARTIAL,
 };
 
 enum integer_style {
@@ -54,6 +65,7 @@ struct recipe {
    uint64_t seed;        /* of data, and of new knobs */
    unsigned usual;       /* the value of most new integers, or 0 for a mixture */
    unsigned float_style; /* likewise */
+   int threadgroup;      /* the choice to start from, or -1 */
    unsigned knob_count;
    struct knob knobs[MAX_KNOBS];
 };
@@ -91,8 +103,9 @@ random_fraction(uint64_t *state)
    ((const double[]){__VA_ARGS__})[random_below( \
       state, sizeof((const double[]){__VA_ARGS__}) / sizeof(double))]
 
-/* The n-th of a sequence of first attempts. */
-void recipe_begin(struct recipe *recipe, unsigned n, uint64_t *random);
+/* The n-th of a sequence of first attempts. It may take its threadgroup from `sound`. */
+void recipe_begin(struct recipe *recipe, unsigned n, const struct recipe *sound,
+                  uint64_t *random);
 
 /* Finds or makes the knob, and adds it to `sources`. A new one has the value `first`, or
  * a random one if that is negative.
