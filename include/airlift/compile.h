@@ -32,7 +32,7 @@ struct compiled {
 };
 
 /* `module` is what air_load() takes. A Mesa validator that finds a fault aborts the
- * process; compile_is_validating() tells that from a crash, in a signal handler.
+ * process; the job's blame tells that from a crash.
  */
 struct compiled compile_function(struct job *job, struct bytes module, const char *name,
                                  const struct compile_options *options);
@@ -41,5 +41,3 @@ struct compiled compile_function(struct job *job, struct bytes module, const cha
  * environment variables that would change what Mesa emits.
  */
 void compile_init(void);
-
-bool compile_is_validating(void);

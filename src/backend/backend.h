@@ -21,10 +21,13 @@ nir_shader *backend_lower_variant(struct ir3_shader_variant *variant, void *back
 /* validate.c */
 void backend_validate(const struct backend *backend, nir_shader *nir, const char *when);
 void backend_check_lowered(const struct backend *backend, nir_shader *nir);
-void backend_set_validating(struct job *job, bool validating);
 
 /* assembly.c: the text of the code, which has been checked to give the same bytes. */
 struct bytes backend_assembly(struct backend *backend, const struct binary *binary);
 
-/* compile.c: bytes up to the last instruction, without the nops that pad the code. */
+/* compile.c */
+struct ir3_compiler *backend_create_compiler(struct job *job,
+                                             const struct compile_options *options);
+
+/* Bytes up to the last instruction, without the nops that pad the code. */
 unsigned backend_code_size(const struct ir3_shader_variant *variant);

@@ -48,8 +48,8 @@ compile_init(void)
    frontend_init();
 }
 
-static struct ir3_compiler *
-create_compiler(struct job *job, const struct compile_options *options)
+struct ir3_compiler *
+backend_create_compiler(struct job *job, const struct compile_options *options)
 {
    const struct chip *chip = &options->chip;
    struct ir3_compiler *compiler =
@@ -239,18 +239,18 @@ struct compiled
 compile_function(struct job *job, struct bytes contents, const char *name,
                  const struct compile_options *options)
 {
-   backend_set_validating(job, false);
    struct air_module *module = air_load(job, contents);
    const struct air_entry *entry = air_find_entry(job, module, name);
    air_check_entry(job, module, entry);
 
-   struct backend backend = {.job = job, .compiler = create_compiler(job, options)};
+   struct backend backend = {.job = job,
+                             .compiler = backend_create_compiler(job, options)};
    backend.shader = shader_from_air(job, module, entry, options,
                                     ir3_get_compiler_options(backend.compiler));
 
-   backend_set_validating(job, options->verify);
+   job_blame(job, options->verify ? FAIL_VALIDATOR : FAIL_INTERNAL);
    struct binary binary = lay_out(&backend, compile_variant(&backend));
-   backend_set_validating(job, false);
+   job_blame(job, FAIL_INTERNAL);
 
    struct compiled compiled = {
       .stage = entry->stage,

@@ -54,7 +54,8 @@ simplify_control_flow(const struct backend *backend, nir_shader *nir)
 
    bool progress = PASS(nir_opt_dead_cf);
    progress |= PASS(nir_opt_remove_phis);
-   progress |= PASS(nir_opt_if, nir_opt_if_optimize_phi_true_false);
+   progress |=
+      PASS(nir_opt_if, nir_opt_if_optimize_phi_true_false | nir_opt_if_avoid_64bit_phis);
    progress |= PASS(nir_opt_peephole_select, &flatten);
    return progress;
 }
@@ -245,7 +246,7 @@ select_instructions(const struct backend *backend, struct ir3_shader_variant *va
       PASS(ir3_nir_lower_tex_prefetch, &variant->prefetch_bary_type);
 
    /* ir3 only expects an if's else to be empty. */
-   PASS(nir_opt_if, 0);
+   PASS(nir_opt_if, nir_opt_if_avoid_64bit_phis);
 }
 
 nir_shader *

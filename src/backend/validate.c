@@ -1,7 +1,5 @@
 /* --verify. Mesa's validators abort when they find a fault. */
 
-#include <signal.h>
-
 #include "compiler/nir/nir_builder.h"
 
 #include "backend.h"
@@ -11,22 +9,6 @@
 void nir_validate_shader_ndebug(nir_shader *nir, const char *when);
 #define nir_validate_shader nir_validate_shader_ndebug
 #endif
-
-/* A global, because a signal handler reads it. */
-static volatile sig_atomic_t is_validating;
-
-bool
-compile_is_validating(void)
-{
-   return is_validating;
-}
-
-void
-backend_set_validating(struct job *job, bool validating)
-{
-   job_blame(job, validating ? FAIL_VALIDATOR : FAIL_INTERNAL);
-   is_validating = validating;
-}
 
 static bool
 is_wide_arithmetic(nir_builder *b, nir_alu_instr *alu, void *backend)

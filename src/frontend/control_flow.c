@@ -203,6 +203,12 @@ emit_steps(struct emitter *emitter, const struct step *step)
       case STEP_LOOP: {
          nir_loop *loop = nir_push_loop(b);
          begin_iteration(b, step);
+
+         /* ir3 cannot compile a loop with no way out, so it gets one that is never taken.
+          */
+         if (step->target_count == 0)
+            nir_break_if(b, nir_ieq_imm(b, fe_simd_ballot(fe, nir_imm_true(b)), 0));
+
          emit_steps(emitter, step->body);
          nir_pop_loop(b, loop);
          break;

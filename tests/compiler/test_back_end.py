@@ -1,0 +1,179 @@
+"""The back end's promises: whole round trips, the same bytes, and every chip."""
+
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from kernel_source import MASK, Kernel, module
+
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "tools"))
+from benchmarks import growth
+
+STIR = """%m{i} = mul i32 %v{i}, 1664525
+          %s{i} = lshr i32 %m{i}, 7
+          %v{j} = xor i32 %m{i}, %s{i}
+"""
+
+
+def stirred(value, rounds):
+    for _ in range(rounds):
+        value = value * 1664525 & MASK
+        value ^= value >> 7
+    return value
+
+
+@pytest.mark.release
+def test_more_instructions_than_16_bits_can_count(airlift, tmp_path):
+    rounds = 14000
+    body = "%v0 = add i32 %x, 0\n" + "".join(STIR.format(i=i, j=i + 1) for i in range(rounds))
+    kernel = Kernel(airlift, tmp_path, module(body + f"%r = add i32 %v{rounds}, 0"))
+
+    encoded = kernel.description["stats"]["code_bytes"] // 8
+    assert kernel.description["stats"]["instructions"] >= encoded > 65536
+    assert kernel.assembly.count("xor.b") == rounds
+    assert kernel.assembly.rstrip().endswith("end")
+    kernel.check(lambda t: stirred(t.x, rounds), count=4)
+
+
+def test_spilled_values_come_back(airlift, tmp_path):
+    count = 260
+    body = "%v0 = add i32 %x, 0\n"
+    for i in range(count):
+        body += f"""%i{i} = and i32 %v{i}, 255
+                    %q{i} = getelementptr i32, p1 %in, i32 %i{i}
+                    %w{i} = load i32, p1 %q{i}
+                    %v{i + 1} = add i32 %w{i}, %v{i}
+        """
+    body += f"%t{count} = add i32 %v{count}, 0\n"
+    for i in reversed(range(count)):
+        body += f"%h{i} = lshr i32 %t{i + 1}, 1\n%t{i} = add i32 %h{i}, %v{i}\n"
+    kernel = Kernel(airlift, tmp_path, module(body + "%r = add i32 %t0, 0"))
+
+    assert kernel.description["stats"]["spills"] > 0
+    kernel.qualify()
+
+
+def test_calls_to_a_large_function_share_one_copy(airlift, tmp_path):
+    rounds, calls = 100, 30
+    top = "define i32 @stir(i32 %v0) {\n"
+    top += "".join(STIR.format(i=i, j=i + 1) for i in range(rounds)) + f"ret i32 %v{rounds}\n}}"
+    body = "%c0 = add i32 %x, 0\n"
+    body += "".join(f"%c{i + 1} = call i32 @stir(i32 %c{i})\n" for i in range(calls))
+    body += f"""%odd = trunc i32 %y to i1
+                br i1 %odd, label %more, label %done
+              more:
+                %last = call i32 @stir(i32 %c7)
+                br label %done
+              done:
+                %extra = phi i32 [%last, %more], [%c2, %entry]
+                %r = xor i32 %c{calls}, %extra"""
+    kernel = Kernel(airlift, tmp_path, module(body, top))
+
+    assert kernel.assembly.count("shr.b") < 2 * rounds
+    kernel.check(
+        lambda t: stirred(t.x, rounds * calls) ^ stirred(t.x, rounds * (8 if t.y & 1 else 2)),
+        count=8,
+    )
+
+
+def test_a_loop_with_no_way_out_on_a_path_that_is_not_taken(airlift, tmp_path):
+    body = """%stuck = icmp eq i32 %x, 12345
+              br i1 %stuck, label %spin, label %done
+            spin:
+              store volatile i32 1, p1 %r.at
+              br label %spin
+            done:
+              %r = add i32 %x, 1"""
+    Kernel(airlift, tmp_path, module(body)).check(lambda t: t.x + 1)
+
+
+def test_a_64_bit_value_made_of_loop_phis(airlift, tmp_path):
+    body = """%start = zext i32 %x to i64
+              br label %loop
+            loop:
+              %sum = phi i64 [0, %entry], [%next, %loop]
+              %at = getelementptr i8, p1 null, i64 %sum
+              %next = add i64 %sum, %start
+              %more = icmp ult i64 %next, 4294967296
+              %moves = icmp ugt i32 %x, 1000000000
+              %again = and i1 %more, %moves
+              br i1 %again, label %loop, label %done
+            done:
+              %bits = ptrtoint p1 %at to i64
+              %r = trunc i64 %bits to i32"""
+    kernel = Kernel(airlift, tmp_path, module(body))
+    kernel.check(lambda t: (MASK // t.x) * t.x if t.x > 1000000000 else 0)
+
+
+def test_every_chip_runs_the_same_kernel(airlift, tmp_path):
+    body = """%at = getelementptr i32, p2 %fixed, i32 3
+              %factor = load i32, p2 %at
+              %product = mul i32 %x, %factor
+              %r = add i32 %product, 305419896"""
+    names = {line.split()[0] for line in airlift("chips").stdout.splitlines() if "0x" in line}
+    assert {"a730", "a740", "a750"} <= names
+
+    for name in sorted(names):
+        kernel = Kernel(airlift, tmp_path, module(body), "--chip", name)
+        kernel.check(lambda t: t.x * 31 + 0x12345678)
+
+
+def test_mesas_environment_changes_nothing(airlift, tmp_path):
+    (tmp_path / "k.ll").write_text(growth.blocks(20))
+    hostile = {
+        "IR3_SHADER_DEBUG": "nopreamble,spillall,disasm,nouboopt",
+        "NIR_SKIP": "nir_opt_cse",
+        "NIR_DEBUG": "print",
+        "GCM": "1",
+        "FD_DEV_FEATURES": "has_scalar_alu=false",
+    }
+
+    files = []
+    for name, environment in {"plain": {}, "set": hostile}.items():
+        result = airlift(tmp_path / "k.ll", "-o", tmp_path / name, "--no-fork", env=environment)
+        assert result.stdout == result.stderr == ""
+        files.append({p.name: p.read_bytes() for p in (tmp_path / name / "k.ll").iterdir()})
+    assert files[0] == files[1]
+
+
+@pytest.mark.release
+@pytest.mark.parametrize("chip", ["a730", "a740", "a750"])
+def test_sdl_and_the_twins(airlift, corpus, tmp_path, chip):
+    inputs = corpus("air/SDL"), corpus("twins")
+    result = airlift(*inputs, "-o", tmp_path, "--chip", chip, "--verify", "--report", "-")
+    rows = json.loads(result.stdout)["functions"]
+    assert len(rows) == 58 + 58
+    assert all(row["asm_roundtrip"] for row in rows)
+
+
+@pytest.mark.release
+def test_llama_compiles_whole_and_the_same_each_time(airlift, corpus, tmp_path):
+    def hashes(*options):
+        result = airlift(corpus("air/llama.rn"), "-o", tmp_path, "--report", "-", *options)
+        return {row["name"]: row["binary_sha256"] for row in json.loads(result.stdout)["functions"]}
+
+    everything = hashes()
+    assert len(everything) == 574
+    assert hashes("--shard", "1/10", "--verify", "-j1").items() <= everything.items()
+
+
+@pytest.mark.release
+@pytest.mark.parametrize(
+    ("validator", "complaint"),
+    [
+        ("nir", "NIR validation failed"),
+        ("ir3", "validation fail at"),
+        ("registers", "wrong definition reaches source"),
+    ],
+)
+def test_the_release_builds_validators_catch_a_planted_fault(airlift, validator, complaint):
+    command = [airlift.build / "tests/compiler/plant-fault", validator]
+    subprocess.run(command, check=True)
+
+    faulty = subprocess.run([*command, "fault"], capture_output=True, text=True, check=False)
+    assert faulty.returncode == -signal.SIGABRT
+    assert complaint in faulty.stderr
