@@ -38,7 +38,7 @@ divide_32(nir_builder *b, nir_def *x, nir_def *y)
    nir_def *first = nir_f2u32(b, nir_fmul(b, nir_u2f32(b, x), reciprocal));
    nir_def *rest = nir_isub(b, x, nir_imul(b, first, y));
    nir_def *second = nir_f2u32(b, nir_fmul(b, nir_u2f32(b, rest), reciprocal));
-   rest = nir_isub(b, rest, nir_imul(b, second, y));
+   rest = nir_isub(b, rest, nir_imadsh_mix16(b, second, y, nir_umul_16x16(b, second, y)));
    return (struct division){
       nir_iadd(b, nir_iadd(b, first, second), nir_b2i32(b, nir_uge(b, rest, y))),
       nir_umin(b, rest, nir_isub(b, rest, y)),
