@@ -352,7 +352,9 @@ void
 code_decode(struct job *job, void *context, struct code *code)
 {
    char *text = disassemble(context, code->bytes);
-   struct ir3 *ir = parse(context, text);
+
+   /* The assembler asserts on this type, which airlift never uses. */
+   struct ir3 *ir = strstr(text, "u8_32") ? NULL : parse(context, text);
 
    code->count = code->bytes.size / sizeof(uint64_t);
    fail_if(!ir || list_length(&ir3_start_block(ir)->instr_list) != code->count, job,

@@ -227,9 +227,8 @@ decode_count(struct decoder *decoder, struct op *op)
 {
    unsigned count = op->instr->srcs[op->instr->srcs_count - 1]->uim_val;
 
-   if (count < 1 || count > MAX_RESULTS || op->instr->cat6.type == TYPE_U8_32)
-      decode_fault(decoder, op,
-                   "has a type or a number of components that ir3 never uses");
+   if (count < 1 || count > MAX_RESULTS)
+      decode_fault(decoder, op, "has a number of components that ir3 never uses");
    return MIN2(count, MAX_RESULTS);
 }
 
