@@ -77,6 +77,9 @@ if get_option('sanitize')
   sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
   c_args += sanitizers + ['-g1']
   link_args += sanitizers
+else
+  # Loading LLVM's C++ library would be a third of a small compile.
+  link_args += ['-l:libstdc++.a', '-static-libgcc']
 endif
 
 includes = include_directories('include')

@@ -48,6 +48,7 @@ simplify_control_flow(const struct backend *backend, nir_shader *nir)
       .limit = 16,
       .indirect_load_ok = true,
       .expensive_alu_ok = true,
+      .discard_ok = true,
    };
    if (exec_list_is_singular(&nir_shader_get_entrypoint(nir)->body))
       return false;

@@ -10,6 +10,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <vulkan/vulkan.h>
 
@@ -215,6 +216,27 @@ print_statistics(VkDevice device, VkPipeline pipeline, unsigned executable)
    printf("}");
 }
 
+static void
+print_shaders(VkDevice device, VkPipeline pipeline)
+{
+   VkPipelineExecutablePropertiesKHR shaders[8];
+   uint32_t count = 8;
+   for (unsigned i = 0; i < count; i++) {
+      shaders[i] = (VkPipelineExecutablePropertiesKHR){
+         VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR};
+   }
+
+   VkPipelineInfoKHR info = {VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, NULL, pipeline};
+   CHECK(LOAD(vkGetPipelineExecutablePropertiesKHR)(device, &info, &count, shaders));
+
+   for (unsigned i = 0; i < count; i++) {
+      if (!strstr(shaders[i].name, "Binning")) {
+         printf("%s", i ? ", " : "");
+         print_statistics(device, pipeline, i);
+      }
+   }
+}
+
 static double
 now(void)
 {
@@ -251,10 +273,7 @@ main(void)
                     : create_graphics(device, cache, layout, stages, attributes, targets);
       printf("{\"seconds\": %.6f, \"shaders\": [", now() - start);
 
-      for (unsigned i = 0; i < count; i++) {
-         printf("%s", i ? ", " : "");
-         print_statistics(device, pipeline, i);
-      }
+      print_shaders(device, pipeline);
       printf("]}\n");
 
       vkDestroyPipeline(device, pipeline, NULL);
