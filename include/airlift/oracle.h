@@ -70,9 +70,10 @@ bool cell_is_sharp(struct cell cell, unsigned bits);
 /* Which inputs a value came from. The host gives the low bits their meaning. */
 typedef uint64_t sources_t;
 #define HOST_SOURCE_BITS 62
-#define SOURCE_MISSING (1ull << 62) /* a lane that is absent, or memory that none wrote \
-                                     */
-#define SOURCE_FLOAT (1ull << 63)   /* a float operation */
+#define SOURCE_MISSING                                                                \
+   (1ull << 62)                   /* a lane that is absent, or memory that none wrote \
+                                   */
+#define SOURCE_FLOAT (1ull << 63) /* a float operation */
 
 /* The first read of some bytes of a buffer. */
 struct oracle_read {
@@ -159,6 +160,7 @@ struct oracle_status {
    struct oracle_outcome *outcomes;
    unsigned outcome_count;
    sources_t output_sources; /* of all that was stored or returned */
+   sources_t loop_sources;   /* of the conditions that repeated a loop */
 
    /* Vertices and fragments. A discarded fragment is a helper. */
    uint32_t helpers, trapped;

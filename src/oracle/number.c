@@ -74,7 +74,7 @@ number_of(const struct cell *cell, enum float_format format)
    const struct format *f = &formats[format];
    double low = float_decode(cell->bits & ~cell->unknown, format);
    double high = float_decode(cell->bits | cell->unknown, format);
-   if (isnan(low))
+   if (isnan(cell->format == format ? x.value : low))
       return x;
    if (x.value == 0 && cell->unknown == sign_bit(f))
       x.signless = true;
@@ -113,8 +113,7 @@ number_cell(struct number x, enum float_format format)
 
    if (x.error == 0) {
       if (isnan(value)) {
-         cell.bits |= quiet_bit(f);
-         cell.unknown = sign_bit(f) | (quiet_bit(f) - 1);
+         cell.unknown = sign_bit(f) | BITFIELD_MASK(f->mantissa);
       } else {
          cell.unknown = value == 0 && x.signless ? sign_bit(f) : 0;
          cell.error = (float)-x.latent;
@@ -179,13 +178,13 @@ number_product(struct number a, struct number b, enum float_format format)
 }
 
 /* Whether the terms are multiples of a power of two that is close to `error`. Every
- * partial sum then fits the format.
+ * partial sum then fits the format. A sum's grain has a floor, so that its terms are
+ * still coarse when a larger one joins them later.
  */
 static bool
-terms_are_coarse(const struct number *terms, unsigned count, double error,
-                 const struct format *f)
+terms_are_coarse(const struct number *terms, unsigned count, double error, double floor)
 {
-   double grain = MAX2(power_of_two(exponent_of(error)), f->smallest);
+   double grain = MAX2(power_of_two(exponent_of(error)), floor);
    for (unsigned i = 0; i < count; i++) {
       double grains = terms[i].value / grain;
       if (grains != (double)(int64_t)grains)
@@ -222,7 +221,8 @@ number_sum(const struct number *terms, unsigned count, enum float_format format,
    } else if (size > 0) {
       /* Half an epsilon for each rounding of the other side, and for ours. */
       sum.latent += size * f->epsilon * (nonzero + 1) / 2;
-      if (sum.error != 0 || !terms_are_coarse(terms, count, sum.latent, f)) {
+      if (sum.error != 0 || !terms_are_coarse(terms, count, sum.latent,
+                                              nonzero > 1 ? f->grain : f->smallest)) {
          sum.error += sum.latent + (nonzero > 2 ? nonzero * f->smallest : 0);
          sum.latent = 0;
       }

@@ -15,12 +15,13 @@ struct format {
    unsigned bits, mantissa;
    int bias;
    double epsilon, smallest, largest; /* the last two are normal */
+   double grain;                      /* coarse values are multiples of this */
 };
 
 static const struct format formats[] = {
-   [FORMAT_HALF] = {16, 10, 15, 0x1p-10, 0x1p-14, 0x1.ffcp15},
-   [FORMAT_BFLOAT] = {16, 7, 127, 0x1p-7, 0x1p-126, 0x1.fep127},
-   [FORMAT_FLOAT] = {32, 23, 127, 0x1p-23, 0x1p-126, 0x1.fffffep127},
+   [FORMAT_HALF] = {16, 10, 15, 0x1p-10, 0x1p-14, 0x1.ffcp15, 0x1p-4},
+   [FORMAT_BFLOAT] = {16, 7, 127, 0x1p-7, 0x1p-126, 0x1.fep127, 1},
+   [FORMAT_FLOAT] = {32, 23, 127, 0x1p-23, 0x1p-126, 0x1.fffffep127, 0x1p-10},
 };
 
 struct number {

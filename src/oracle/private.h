@@ -253,7 +253,7 @@ struct oracle {
    struct oracle_host host;
    struct oracle_status status;
    uint64_t step_limit;
-   sources_t loop_sources; /* of the conditions that repeated a loop */
+
    jmp_buf unwind;
    struct region buffers[ORACLE_MAX_BUFFERS], *buffer_at[FIRST_OWN_REGION];
    unsigned buffer_count;

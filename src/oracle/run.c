@@ -43,7 +43,7 @@ spend(struct warp *w, const struct op *op, uint64_t steps, sources_t sources)
    struct oracle *o = w->oracle;
    if (steps > o->step_limit || (o->status.steps += steps) > o->step_limit)
       fault(w, op, ORACLE_NO_END,
-            o->loop_sources | (steps > o->step_limit / 64 ? sources : 0));
+            o->status.loop_sources | (steps > o->step_limit / 64 ? sources : 0));
 }
 
 void *
@@ -329,7 +329,7 @@ run_branch(struct warp *w, const struct op *op)
 void
 run_repeat(struct warp *w, const struct op *op)
 {
-   w->oracle->loop_sources |= w->branch_sources;
+   w->oracle->status.loop_sources |= w->branch_sources;
    spend(w, op, 0, 0);
    jump(w, op->immediate);
 }
@@ -591,7 +591,6 @@ oracle_reset(struct oracle *o, const struct oracle_host *host, uint64_t step_lim
       o->warps[i].slot = i;
    }
 
-   o->loop_sources = 0;
    o->clock = o->group_start = o->group_synced = 0;
    o->lanes.used = 0;
    memory_reset(o);

@@ -14,8 +14,8 @@
 
 /* By default there are more cases while they are cheap. */
 #define DEFAULT_CASES 16
-#define CHEAP_CASES 96
-#define CHEAP_BUDGET 4000000
+#define CHEAP_CASES 128
+#define CHEAP_BUDGET 10000000
 
 /* Effort is counted in the oracle's steps, so that the result does not depend on the
  * machine. These are for the default number of cases.
@@ -143,6 +143,7 @@ static void
 keep(struct search *s, const struct maker *m)
 {
    const struct oracle_status *status = oracle_status(s->subject.oracle);
+   m->recipe->loops = status->loop_sources;
    const struct recipe *recipe =
       ralloc_memdup(s->subject.job, m->recipe, sizeof(*recipe));
 
@@ -342,7 +343,7 @@ search(struct search *s)
       struct goal *goal = next_goal(s);
       if (!goal && !wants_more_cases(s))
          break;
-      if (goal && round % 4 > (s->cases_with_output ? 0 : 1))
+      if (goal && round % 3 > (s->cases_with_output && goal->tries < 6 ? 0 : 1))
          pursue(s, goal);
       else
          explore(s);

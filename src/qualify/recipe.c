@@ -18,12 +18,13 @@ void
 recipe_begin(struct recipe *recipe, unsigned n, const struct recipe *sound,
              uint64_t *random)
 {
-   static const unsigned usual[] = {32, 4,   0, 64, 1,   0, BIT_FIELDS,
+   static const unsigned usual[] = {64, 4,   0, 32, 1,   0, BIT_FIELDS,
                                     16, 256, 2, 0,  128, 8};
    recipe->seed = random_next(random);
    recipe->usual = usual[n % ARRAY_SIZE(usual)];
    recipe->float_style = n % FLOAT_STYLES;
    recipe->threadgroup = n ? -1 : 3;
+   recipe->loops = 0;
    recipe->knob_count = 0;
 
    for (unsigned i = 0; sound && i < sound->knob_count; i++) {
@@ -76,6 +77,9 @@ recipe_knob(struct recipe *recipe, uint64_t key, enum knob_kind kind, unsigned r
                       : recipe->usual;
    else if (kind == KNOB_FLOATS && random_below(&random, 8))
       knob.value = recipe->float_style;
+   else if (kind == KNOB_FLOAT && recipe->float_style == FLOATS_COARSE)
+      knob.value =
+         random_of(&random, 1, 1, 2, 3, 4, 6); /* counts and modes come as floats too */
    else if (first < 0)
       knob.value = random_value(&knob, &random);
 
@@ -360,21 +364,34 @@ recipe_vary(struct recipe *recipe, uint64_t *random)
    }
 }
 
+static double
+random_large(uint64_t *random)
+{
+   unsigned bits = (unsigned)random_of(random, 7, 10, 13, 17, 17, 17, 18, 19);
+   return 1 << (bits - 1) | random_below(random, 1 << bits);
+}
+
 void
 recipe_stretch(struct recipe *recipe, uint64_t *random)
 {
-   unsigned percent = (unsigned)random_of(random, 10, 30, 60);
+   /* Scaling all alike keeps each stride as long as its row. */
+   double scale = random_of(random, 0, 0, 0, 2, 4, 1031);
+   unsigned percent = (unsigned)random_of(random, 15, 40, 100);
+   const struct knob *far = pick(recipe, ~0ull, KIND(ORIGIN), random);
    recipe->seed = random_next(random);
 
    for (unsigned i = 0; i < recipe->knob_count; i++) {
       struct knob *knob = &recipe->knobs[i];
-      unsigned bits = (unsigned)random_of(random, 7, 10, 13, 17, 17, 18, 19);
-      double large = 1 << (bits - 1) | random_below(random, 1 << bits);
-      bool is_chosen = random_below(random, 100) < percent;
-
-      if (knob->kind == KNOB_ORIGIN)
-         knob->value = is_chosen ? large : 1 + random_below(random, 7);
-      else if (knob->kind == KNOB_INTEGER && is_chosen)
+      double large = random_large(random);
+      if (knob->kind == KNOB_ORIGIN && (scale == 0 || scale > 4))
+         knob->value =
+            knob == far && random_below(random, 2) ? large : 1 + random_below(random, 7);
+      else if (knob->kind != KNOB_INTEGER || recipe->loops & source_of(i) ||
+               fabs(knob->value) > 0x1p20)
+         continue;
+      else if (scale)
+         knob->value *= scale;
+      else if (random_below(random, 100) < percent)
          knob->value += fmod(knob->value, 16) == 0 ? ceil(large / 16) * 16 : large;
    }
 }

@@ -66,6 +66,7 @@ struct recipe {
    unsigned usual;       /* the value of most new integers, or 0 for a mixture */
    unsigned float_style; /* likewise */
    int threadgroup;      /* the choice to start from, or -1 */
+   sources_t loops;      /* the knobs that were seen to decide how long it runs */
    unsigned knob_count;
    struct knob knobs[MAX_KNOBS];
 };

@@ -129,6 +129,7 @@ ERRORS = {
     "a fast sum": ("%r = fadd fast float %x, %y", (0.1, 0.7), ULP / 2, 2 * ULP),
     "a fast sum of integers": ("%r = fadd fast float %x, %y", (3, 4000), 0, 0),
     "cancellation": ("%s = fsub fast float %x, %x; %r = fadd fast float %s, %y", (1024, 0.1), 512 * ULP, 4096 * ULP),
+    "a sum that is exact by luck": ("%r = fadd fast float %x, %y", (1 + 2.0**-20, 2.0**-20), ULP / 2, 2 * ULP),
     "a fast sine": ("%r = call float @air.fast_sin.f32(float %x)", (1, 0), 2**-13, 2**-12),
     "a precise sine": ("%r = call float @air.sin.f32(float %x)", (1, 0), 2 * ULP, 5 * ULP),
     "an error that floor removes": ("%s = fdiv fast float %x, %y; %r = call float @air.floor.f32(float %s)", (7, 3), 0, 0),
