@@ -226,10 +226,24 @@ run_kill(struct wave *wave, const struct op *op)
    wave->helpers |= condition(wave, op->sources[0], wave->active.lanes);
 }
 
+/* The preamble may skip a constant whose uses are all guarded. The code can still compute
+ * with it before applying the guard, so it holds junk, and is not undefined.
+ */
 static void
 run_preamble_end(struct wave *wave, const struct op *op)
 {
-   wave->sim->constants.preamble_done = true;
+   struct constant_file *file = &wave->sim->constants;
+
+   for (const struct op *store = wave->code->ops; store < op; store++) {
+      for (unsigned i = 0;
+           store->instr->opc == OPC_STC && !store->fault && i < store->constant_count;
+           i++) {
+         unsigned at = store->first_constant + i;
+         file->words[at] = file->defined[at] ? file->words[at] : JUNK;
+         file->defined[at] = true;
+      }
+   }
+   file->preamble_done = true;
 }
 
 static void

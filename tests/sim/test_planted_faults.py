@@ -186,6 +186,8 @@ def test_the_simulator_finds_what_depends_on_values(airlift, tmp_path, name):
         "sel.b32 r2.x, r3.x, r3.y, r3.y",
         "and.b r2.x, r3.x, r3.y",
         "min.u r2.x, r3.y, r3.x",
+        "shps #after; getone #after; jump #skip; stc.u32 c[4], r48.x, 1; skip:\n(sy)(ss)shpe;"
+        "after:\n(jp)cmps.u.eq r2.x, r3.y, c1.x",
     ],
 )
 def test_an_undefined_value_that_cannot_matter_is_no_fault(airlift, tmp_path, body):
