@@ -16,11 +16,13 @@ def quoted(name: str) -> str:
     return '"' + "".join(f"\\{byte:02X}" for byte in name.encode(errors="surrogateescape")) + '"'
 
 
-def kernels(*names: str, add: int = 1, steps: int = 0, gain: bool = False, extra: str = "") -> str:
+def kernels(
+    *names: str, add: int = 1, steps: int = 0, gain: bool = False, extra: str = "", before: str = ""
+) -> str:
     """Textual IR of kernels that add `add` to each thread's word of buffer 0.
 
     `steps` makes them longer, `gain` multiplies by function constant 3, the uint `gain`, and
-    `extra` is one more instruction.
+    `extra` is more instructions. `before` is what those need defined.
     """
     body = ["%x0 = load i32, ptr addrspace(1) %word"]
     for step in range(steps):
@@ -32,7 +34,7 @@ def kernels(*names: str, add: int = 1, steps: int = 0, gain: bool = False, extra
     body += ["%gain = load i32, ptr addrspace(2) @gain" if gain else "%gain = add i32 0, 1", extra]
     lines = "\n  ".join(body)
 
-    text = 'target triple = "air64-apple-macosx14.0.0"\n'
+    text = f'target triple = "air64-apple-macosx14.0.0"\n{before}'
     for index, name in enumerate(names):
         text += f"""
 define void @{quoted(name)}(ptr addrspace(1) %data, i32 %id) {{
@@ -78,7 +80,7 @@ define internal void @initialise() section "air.static_init" {
 def refused(*names: str) -> str:
     """Kernels that airlift refuses with the code `intrinsic`."""
     declaration = "declare void @air.no_such_thing()\n"
-    return kernels(*names, extra="call void @air.no_such_thing()") + declaration
+    return kernels(*names, extra="call void @air.no_such_thing()", before=declaration)
 
 
 @functools.cache

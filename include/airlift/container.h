@@ -24,3 +24,9 @@ struct container container_read(struct job *job, struct bytes contents);
 
 /* Whether a library can give a function this stage. */
 bool container_has_stage(const char *stage);
+
+/* Takes apart `text`, which is LLVM's print of a sound AIR module. */
+struct slicer *slicer_create(void *context, char *text);
+
+/* A module of its own, as text, for the index-th entry point of a stage. */
+struct bytes slicer_cut(struct slicer *slicer, const char *stage, unsigned index);

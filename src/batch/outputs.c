@@ -307,6 +307,35 @@ struct writing {
    const struct bytes *files;
 };
 
+static bool
+has_contents(struct job *job, const char *path, struct bytes contents)
+{
+   struct stat status;
+   return lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+          status.st_size == contents.size && access(path, R_OK) == 0 &&
+          memcmp(file_read(job, path).data, contents.data, contents.size) == 0;
+}
+
+/* A rebuild mostly gives the same files, and removing one can cost more than a compile.
+ */
+static bool
+refresh_files(struct job *job, const struct writing *writing)
+{
+   for (unsigned kind = KIND_COUNT; kind-- > 0;) {
+      const char *path = row_path(job, writing->batch, writing->row, kind);
+      if (emits(writing->batch, kind) ? !has_contents(job, path, writing->files[kind])
+                                      : looks_like_ours(path))
+         return false;
+   }
+
+   for (unsigned kind = KIND_COUNT; kind-- > 0;) {
+      const char *path = row_path(job, writing->batch, writing->row, kind);
+      if (emits(writing->batch, kind) && utimensat(AT_FDCWD, path, NULL, 0) != 0)
+         return false;
+   }
+   return true;
+}
+
 /* The old files all go before a new one comes, and the .bin comes last. */
 static void
 replace_files(struct job *job, void *data)
@@ -314,6 +343,9 @@ replace_files(struct job *job, void *data)
    const struct writing *writing = data;
 
    lock_folder(job, writing->row->input->folder);
+   if (refresh_files(job, writing))
+      return;
+
    remove_row(job, writing->batch, writing->row);
    for (unsigned kind = KIND_COUNT; kind-- > 0;) {
       if (emits(writing->batch, kind))

@@ -21,7 +21,7 @@ struct module {
    /* From survey_modules(), for the modules that need it. */
    bool surveyed;
    struct problem problem;
-   struct container_function *entries; /* names and stages only */
+   struct container_function *entries; /* a `module` is a slice, or empty */
    unsigned entry_count;
    struct air_constant *constants;
    unsigned constant_count;

@@ -27,8 +27,9 @@ add_rows(struct batch *batch, struct input *input, const struct function *functi
    const struct container_function *stored = &function->stored;
    struct row row = {.input = input, .function = function};
 
-   row.module =
-      input->bare_module ? input->bare_module : find_module(batch, stored->module);
+   row.module = input->bare_module && stored->module.size == 0
+                   ? input->bare_module
+                   : find_module(batch, stored->module);
    if (stored->hash &&
        memcmp(stored->hash, &row.module->digest, sizeof(struct digest)) != 0)
       row.problem = (struct problem){

@@ -3,10 +3,37 @@
 
 #include "private.h"
 
+/* With more entry points, slicing a module costs less than reading it for each. */
+#define MOST_UNSLICED_ENTRIES 8
+
+/* Slices that share large tables repeat them. The entries past this get none. */
+#define MOST_SLICE_BYTES (256u << 20)
+
 struct survey {
    struct batch *batch;
    struct module **modules;
 };
+
+static void
+write_entries(struct job *job, struct blob *blob, const struct air_module *module,
+              bool sliced)
+{
+   char *text = sliced ? LLVMPrintModuleToString(module->llvm) : NULL;
+   struct slicer *slicer = sliced ? slicer_create(job, text) : NULL;
+   unsigned seen[AIR_STAGE_COUNT] = {0};
+
+   blob_write_uint32(blob, module->entry_count);
+   for (unsigned i = 0; i < module->entry_count; i++) {
+      enum air_stage stage = module->entries[i].stage;
+      struct bytes slice = sliced && blob->size < MOST_SLICE_BYTES
+                              ? slicer_cut(slicer, air_stage_name(stage), seen[stage]++)
+                              : text_bytes("");
+      blob_write_string(blob, module->entries[i].name);
+      blob_write_uint32(blob, stage);
+      blob_write_string(blob, (const char *)slice.data);
+   }
+   LLVMDisposeMessage(text);
+}
 
 static struct bytes
 survey_module(struct job *job, unsigned index, void *data)
@@ -22,11 +49,8 @@ survey_module(struct job *job, unsigned index, void *data)
    blob_init(&blob);
    blob_write_string(&blob, (const char *)text_of_json(job, interfaces, 0).data);
 
-   blob_write_uint32(&blob, module->entry_count);
-   for (unsigned i = 0; i < module->entry_count; i++) {
-      blob_write_string(&blob, module->entries[i].name);
-      blob_write_uint32(&blob, module->entries[i].stage);
-   }
+   write_entries(job, &blob, module,
+                 module->entry_count > MOST_UNSLICED_ENTRIES && !survey->batch->listing);
 
    blob_write_uint32(&blob, module->constant_count);
    for (unsigned i = 0; i < module->constant_count; i++) {
@@ -54,6 +78,7 @@ read_survey(struct module *module, struct bytes reply)
    for (unsigned i = 0; i < module->entry_count; i++) {
       module->entries[i].name = blob_read_string(&blob);
       module->entries[i].stage = air_stage_name(blob_read_uint32(&blob));
+      module->entries[i].module = text_bytes(blob_read_string(&blob));
    }
 
    module->constant_count = blob_read_uint32(&blob);

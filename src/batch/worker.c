@@ -198,7 +198,8 @@ time_reading(struct worker *worker)
    clockid_t clock;
    struct timespec time;
    if (*worker->blame != FAIL_INVALID_MODULE ||
-       clock_getcpuclockid(worker->pid, &clock) != 0 || clock_gettime(clock, &time) != 0) {
+       clock_getcpuclockid(worker->pid, &clock) != 0 ||
+       clock_gettime(clock, &time) != 0) {
       worker->reading_since = worker->reading_time = 0;
       return;
    }

@@ -19,7 +19,7 @@ struct worker {
    bool is_fresh;            /* the task is its first */
    unsigned ticks;           /* that the task has taken */
    int64_t reading_since;    /* its CPU time when we first saw it reading, or 0 */
-   int64_t reading_time; /* since then; both in nanoseconds */
+   int64_t reading_time;     /* since then; both in nanoseconds */
    const char *stopped_with; /* the limit for which we killed it */
    bool timed_out;
 };

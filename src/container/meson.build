@@ -1,1 +1,1 @@
-sources += files('container.c', 'metallib.c')
+sources += files('container.c', 'metallib.c', 'slice.c')

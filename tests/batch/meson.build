@@ -15,3 +15,7 @@ if get_option('sanitize')
                               c_args : '-fsanitize=fuzzer', link_args : '-fsanitize=fuzzer',
                               link_language : 'cpp')
 endif
+
+# For tools/make-refusals-page.
+test_programs += executable('list-intrinsics', 'list_intrinsics.c', dependencies : dep_airlift,
+                            link_language : 'cpp')

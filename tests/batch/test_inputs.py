@@ -35,6 +35,33 @@ def test_content_decides_the_format(rows, form):
     assert other["artifacts"]["bin"] == "out/the file.txt/k.bin"
 
 
+def test_a_module_of_many_functions_gives_what_each_gives_alone(airlift, rows):
+    """Such a module is sliced, as text, so the names here look like its syntax."""
+    names = ["@k0", "; !1", 'a"b', "}", "%word", *(f"k{index}" for index in range(6))]
+    shared = """
+@0 = internal addrspace(2) constant [4 x i32] [i32 2, i32 3, i32 5, i32 7]
+%"a;b" = type { i32, i32 }
+define internal %"a;b" @"help er"(i32 %i) noinline {
+  %low = and i32 %i, 3
+  %at = getelementptr i32, ptr addrspace(2) @0, i32 %low
+  %prime = load i32, ptr addrspace(2) %at, !range !9
+  %pair = insertvalue %"a;b" zeroinitializer, i32 %prime, 1
+  ret %"a;b" %pair
+}
+!9 = !{i32 0, i32 8}
+"""
+    extra = """%pair = call %"a;b" @"help er"(i32 %id)
+      %prime = extractvalue %"a;b" %pair, 1
+      %far = getelementptr i32, ptr addrspace(1) %word, i64 4096
+      store i32 %prime, ptr addrspace(1) %far"""
+    write("all.air", wrapped(kernels(*names, gain=True, extra=extra, before=shared)))
+    write("one.air", wrapped(kernels("k", gain=True, extra=extra, before=shared)))
+
+    *sliced, alone = rows("all.air", "one.air", "--constant", "gain=3")
+    assert [row["name"] for row in sliced] == names
+    assert {row["binary_sha256"] for row in sliced} == {alone["binary_sha256"]}
+
+
 LOOKALIKES = [
     (b"", "empty"),
     (b"// Copyright\n#include <metal_stdlib>\n", "xcrun metal"),
