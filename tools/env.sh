@@ -1,4 +1,5 @@
 # Paths and toolchain that the scripts in this folder share. Source it.
+# shellcheck shell=bash disable=SC2034 # The scripts that source this use the variables.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 data=${AIRLIFT_DATA:-${XDG_CACHE_HOME:-$HOME/.cache}/airlift}
 downloads=$data/downloads

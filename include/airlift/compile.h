@@ -31,10 +31,10 @@ struct compiled {
    json_t *description;        /* has "stats", for the run report too */
 };
 
-/* `module` is what air_load() takes. A Mesa validator that finds a fault aborts the
+/* `contents` is what air_load() takes. A Mesa validator that finds a fault aborts the
  * process; the job's blame tells that from a crash.
  */
-struct compiled compile_function(struct job *job, struct bytes module, const char *name,
+struct compiled compile_function(struct job *job, struct bytes contents, const char *name,
                                  const struct compile_options *options);
 
 /* Once in a process, before the first compile and best before forking. Clears the

@@ -16,7 +16,7 @@ struct backend {
 
 /* pipeline.c: what all of a shader's variants share, then the rest for one of them. */
 void backend_lower_shader(struct backend *backend);
-nir_shader *backend_lower_variant(struct ir3_shader_variant *variant, void *backend);
+nir_shader *backend_lower_variant(struct ir3_shader_variant *variant, void *data);
 
 /* validate.c */
 void backend_validate(const struct backend *backend, nir_shader *nir, const char *when);

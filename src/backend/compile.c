@@ -1,6 +1,6 @@
 /* One function from AIR to its files, and whether it fits the chip. */
 
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "airlift/abi.h"
 #include "airlift/sim.h"
@@ -18,8 +18,6 @@
 
 /* The instruction cache fetches 128 bytes at a time. */
 #define CODE_ALIGNMENT 128
-
-extern char **environ;
 
 static bool
 is_mesa_variable(const char *entry)

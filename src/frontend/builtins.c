@@ -87,7 +87,11 @@ grid_position(struct frontend *fe, unsigned axis)
    nir_def *size = whole_group_size(fe, axis);
    nir_def *position =
       scale_and_add(b, hardware_group(fe, axis), size, local_position(fe, axis));
-   return nir_iadd(b, position, nir_imul(b, first_group(fe, axis), size));
+
+   /* first * size, where the size has less than 16 bits. */
+   nir_def *first = first_group(fe, axis);
+   return nir_iadd(b, position,
+                   nir_imadsh_mix16(b, size, first, nir_umul_16x16(b, first, size)));
 }
 
 /* Made once, since every SIMD operation wants it. */

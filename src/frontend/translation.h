@@ -191,9 +191,9 @@ nir_def *fe_object_pointer(struct frontend *fe, LLVMValueRef object);
 
 /* memory.c */
 struct value *fe_load_at(struct frontend *fe, struct pointer pointer, LLVMTypeRef type,
-                         unsigned align, enum gl_access_qualifier access);
+                         unsigned align, enum gl_access_qualifier qualifiers);
 void fe_store_at(struct frontend *fe, struct pointer pointer, LLVMTypeRef type,
-                 unsigned align, enum gl_access_qualifier access,
+                 unsigned align, enum gl_access_qualifier qualifiers,
                  const struct value *value);
 
 /* builtins.c: NULL for an argument of another kind. */

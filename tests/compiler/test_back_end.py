@@ -3,15 +3,9 @@
 import json
 import signal
 import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from kernel_source import MASK, Kernel, module
-
-ROOT = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(ROOT / "tools"))
-from benchmarks import growth
 
 STIR = """%m{i} = mul i32 %v{i}, 1664525
           %s{i} = lshr i32 %m{i}, 7
@@ -123,7 +117,11 @@ def test_every_chip_runs_the_same_kernel(airlift, tmp_path):
 
 
 def test_mesas_environment_changes_nothing(airlift, tmp_path):
-    (tmp_path / "k.ll").write_text(growth.blocks(20))
+    body = """%at = getelementptr i32, p2 %fixed, i32 3
+              %factor = load i32, p2 %at
+              %square = mul i32 %factor, %factor
+              %r = add i32 %x, %square"""
+    (tmp_path / "k.ll").write_text(module(body))
     hostile = {
         "IR3_SHADER_DEBUG": "nopreamble,spillall,disasm,nouboopt",
         "NIR_SKIP": "nir_opt_cse",
@@ -177,3 +175,34 @@ def test_the_release_builds_validators_catch_a_planted_fault(airlift, validator,
     faulty = subprocess.run([*command, "fault"], capture_output=True, text=True, check=False)
     assert faulty.returncode == -signal.SIGABRT
     assert complaint in faulty.stderr
+
+
+def test_a_predicate_that_reaches_a_join_as_two_copies(airlift, tmp_path):
+    """One path keeps %odd in its register. The other needs that for %low, and reloads it."""
+
+    def store_if(condition, name, value):
+        return f"""br i1 %{condition}, label %{name}, label %{name}.end
+                 {name}:
+                   store volatile i32 {value}, p1 %r.at
+                   br label %{name}.end
+                 {name}.end:
+        """
+
+    body = f"""%odd = trunc i32 %x to i1
+               %uniform = load i32, p2 %fixed
+               %skip = icmp eq i32 %uniform, 0
+               br i1 %skip, label %join, label %detour
+             detour:
+               %low = icmp ult i32 %y, 2000000000
+               {store_if("low", "first", 1)}
+               {store_if("odd", "second", 2)}
+               br label %join
+             join:
+               {store_if("odd", "third", 3)}
+               %r = load volatile i32, p1 %r.at"""
+
+    for text in (body, body.replace("%join, label %detour", "%detour, label %join")):
+        detour = text != body
+        Kernel(airlift, tmp_path, module(text)).check(
+            lambda t, detour=detour: 3 if t.x & 1 else int(detour and t.y < 2000000000)
+        )

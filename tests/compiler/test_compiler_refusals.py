@@ -25,14 +25,17 @@ REFUSALS = [
     ("instruction", 4, "constant memory", f"store i32 1, p2 %loose\n{PLAIN}", ""),
     ("address-space", 4, "cast", "%p = addrspacecast p3 %shared to p1\n%r = load i32, p1 %p", ""),
     ("function-pointer", 4, "pointer", "%f = load ptr, p1 %in\n%r = call i32 %f(i32 %x)", ""),
-    ("ray-tracing", 4, "air.intersect.triangle_data", "%r = call i32 @air.intersect.triangle_data()",
+    ("ray-tracing", 4, "air.intersect.triangle_data",
+     "%r = call i32 @air.intersect.triangle_data()",
      "declare i32 @air.intersect.triangle_data()"),
     ("threadgroup-memory", 5, "40000 bytes of threadgroup memory, and a740 has 32768",
      "%r = load i32, p3 @big", "@big = addrspace(3) global [10000 x i32] undef"),
     ("resources", 5, "private memory",
-     "%a = alloca [100000 x i32]\n%p = getelementptr i32, ptr %a, i32 %x\n%r = load i32, ptr %p", ""),
+     "%a = alloca [100000 x i32]\n%p = getelementptr i32, ptr %a, i32 %x\n"
+     "%r = load i32, ptr %p", ""),
     ("too-large", 3, "inlined", "%r = call i32 @f30(i32 %x)",
-     BARRIER + "\ndefine i32 @f0(i32 %n) {\ncall void @air.wg.barrier(i32 0, i32 1)\nret i32 %n\n}\n" + "".join(
+     BARRIER + "\ndefine i32 @f0(i32 %n) {\ncall void @air.wg.barrier(i32 0, i32 1)\n"
+     "ret i32 %n\n}\n" + "".join(
          f"define i32 @f{i + 1}(i32 %n) {{\n%a = call i32 @f{i}(i32 %n)\n"
          f"%b = call i32 @f{i}(i32 %a)\nret i32 %b\n}}\n" for i in range(30))),
 ]  # fmt: skip
@@ -67,7 +70,8 @@ def test_the_message_names_the_source_line(airlift, tmp_path):
     text = text.replace("%lane) {", "%lane) !dbg !23 {")
     text += """!llvm.dbg.cu = !{!20}
         !llvm.module.flags = !{!22}
-        !20 = distinct !DICompileUnit(language: DW_LANG_Metal, file: !21, emissionKind: LineTablesOnly)
+        !20 = distinct !DICompileUnit(language: DW_LANG_Metal, file: !21,
+            emissionKind: LineTablesOnly)
         !21 = !DIFile(filename: "beam.metal", directory: "")
         !22 = !{i32 2, !"Debug Info Version", i32 3}
         !23 = distinct !DISubprogram(name: "k", file: !21, spFlags: DISPFlagDefinition, unit: !20)

@@ -64,7 +64,14 @@ def walk(graph, value):
 
 GRAPHS = {
     "irreducible": [[1, 2], [2, 3], [1, 3]],
-    "breaks and continues from three loops deep": [[1], [2, 5], [3, 4], [2, 1, 0, 6, 5], [1], [0, 6]],
+    "breaks and continues from three loops deep": [
+        [1],
+        [2, 5],
+        [3, 4],
+        [2, 1, 0, 6, 5],
+        [1],
+        [0, 6],
+    ],
     "irreducible within irreducible": [[1, 4], [2], [3], [4, 1], [2]],
     "a long chain of early exits": [[i + 1] * 7 + [60] for i in range(60)],
     "a large switch": [list(range(1, 71)), *([71 if i % 3 else i + 1] for i in range(1, 71))],

@@ -27,7 +27,9 @@ def resize(result, value, source, target, extension="zext"):
 def test_every_operation_at_a_width(airlift, tmp_path, bits):
     """Each result is sign-extended and mixed into one hash."""
     mask, kind = (1 << bits) - 1, f"i{bits}"
-    steps = [(f"{name} {kind} %a, %b", bits, lambda a, b, f=f: f(a, b)) for name, f in BINARY.items()]
+    steps = [
+        (f"{name} {kind} %a, %b", bits, lambda a, b, f=f: f(a, b)) for name, f in BINARY.items()
+    ]
     steps += [
         (f"shl {kind} %a, %count", bits, lambda a, b: a << b % bits),
         (f"lshr {kind} %a, %count", bits, lambda a, b: a >> b % bits),
@@ -38,7 +40,11 @@ def test_every_operation_at_a_width(airlift, tmp_path, bits):
     for name, f in COMPARISONS.items():
         steps.append((f"icmp u{name} {kind} %a, %b", 1, f))
         steps.append(
-            (f"icmp s{name} {kind} %a, %b", 1, lambda a, b, f=f: f(signed(a, bits), signed(b, bits)))
+            (
+                f"icmp s{name} {kind} %a, %b",
+                1,
+                lambda a, b, f=f: f(signed(a, bits), signed(b, bits)),
+            )
         )
 
     body = """%xw = zext i32 %x to i64

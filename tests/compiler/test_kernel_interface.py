@@ -35,13 +35,13 @@ def test_builtin_in_a_grid_with_partial_groups(airlift, tmp_path, name):
     lanes = len(BUILTINS[name]((0, 0, 0), (0, 0, 0), GROUP))
     body = "%v0 = add i16 %value, 0\n" if lanes == 1 else ""
     body += "".join(
-        f"%p{i}.at = extractelement <3 x i32> %position, i32 {i}\n"
+        f"%place{i} = extractelement <3 x i32> %position, i32 {i}\n"
         + (f"%v{i} = extractelement <3 x i16> %value, i32 {i}\n" if lanes == 3 else "")
         + f"%w{i} = zext i16 {f'%v{i}' if i < lanes else 0} to i32\n"
         + f"%s{i} = shl i32 %w{i}, {8 * i}\n"
-        + f"%i{i} = mul i32 %p{i}.at, {math.prod(GRID[:i])}\n"
+        + f"%i{i} = mul i32 %place{i}, {math.prod(GRID[:i])}\n"
         for i in range(3)
-    ).replace("%p", "%place").replace("%placeosition", "%position")
+    )
     body += """%s01 = or i32 %s0, %s1
                %all = or i32 %s01, %s2
                %i01 = add i32 %i0, %i1
@@ -77,7 +77,8 @@ CONSTANTS = """
 @pair.MTL_FC_INIT_7_Dv2_t = internal addrspace(2) externally_initialized constant <2 x i16> undef
 @scale = internal addrspace(2) global i32 undef
 @table = internal addrspace(2) global [2 x i16] undef
-@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 65535, ptr @init, ptr null}]
+@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}]
+  [{i32, ptr, ptr} {i32 65535, ptr @init, ptr null}]
 declare i1 @air.is_function_constant_defined(p2)
 define internal void @init() section "air.static_init" {
   %defined = call i1 @air.is_function_constant_defined(p2 @scale.MTL_FC_INIT_0_j)

@@ -255,7 +255,8 @@ def test_atomics(airlift, tmp_path, space, operation):
               retry:
                 %guess = load i32, ptr %seen
                 %sum = add i32 %guess, %x
-                %old = call i32 {name}.cmpxchg.weak.i32({pointer} %p, ptr %seen, i32 %sum, i32 0, {rest})
+                %old = call i32 {name}.cmpxchg.weak.i32({pointer} %p, ptr %seen, i32 %sum,
+                    i32 0, {rest})
                 %won = icmp eq i32 %old, %guess
                 br i1 %won, label %done, label %retry
               done:""",
@@ -265,7 +266,8 @@ def test_atomics(airlift, tmp_path, space, operation):
         f"call i32 {name}.{operation}.i32({pointer} %p, i32 %x, {rest})",
         ATOMICS[operation],
     )
-    body = f"""%p = getelementptr i32, {pointer} {"%out" if space == "global" else "%shared"}, i32 200
+    memory = "%out" if space == "global" else "%shared"
+    body = f"""%p = getelementptr i32, {pointer} {memory}, i32 200
                call void {name}.store.i32({pointer} %p, i32 0, {rest})
                call void @air.wg.barrier(i32 3, i32 1)
                {update}

@@ -166,11 +166,13 @@ def test_matrix_product_in_apples_layout(airlift, tmp_path, element):
 @pytest.mark.parametrize("clamp", [0, 1])
 def test_async_copy_of_a_tile_past_its_source(airlift, tmp_path, clamp):
     copy = "@air.simdgroup_async_copy_2d.p3i8.p1i8"
-    top = f"""declare ptr {copy}(i64, i64, p3, i64, i64, <2 x i64>, p1, i64, i64, <2 x i64>, <2 x i64>, i32)
+    top = f"""declare ptr {copy}(i64, i64, p3, i64, i64, <2 x i64>,
+                  p1, i64, i64, <2 x i64>, <2 x i64>, i32)
               declare void @air.wait_simdgroup_events(i32, ptr)"""
     body = f"""%events = alloca ptr
-               %event = call ptr {copy}(i64 4, i64 4, p3 %shared, i64 8, i64 1, <2 x i64> <i64 8, i64 4>,
-                   p1 %in, i64 20, i64 1, <2 x i64> <i64 5, i64 3>, <2 x i64> zeroinitializer, i32 {clamp})
+               %event = call ptr {copy}(i64 4, i64 4, p3 %shared, i64 8, i64 1,
+                   <2 x i64> <i64 8, i64 4>, p1 %in, i64 20, i64 1, <2 x i64> <i64 5, i64 3>,
+                   <2 x i64> zeroinitializer, i32 {clamp})
                store ptr %event, ptr %events
                call void @air.wait_simdgroup_events(i32 1, ptr %events)
                %at = getelementptr i32, p3 %shared, i32 %local

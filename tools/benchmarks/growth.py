@@ -70,7 +70,9 @@ def blocks(n: int) -> str:
 
 
 def functions(n: int) -> str:
-    top = "".join(f"define i32 @f{i}(i32 %x) {{\n{stir('%y', '%x', i)}ret i32 %y\n}}\n" for i in range(n))
+    top = "".join(
+        f"define i32 @f{i}(i32 %x) {{\n{stir('%y', '%x', i)}ret i32 %y\n}}\n" for i in range(n)
+    )
     calls = "".join(f"%v{i + 1} = call i32 @f{i}(i32 %v{i})\n" for i in range(n))
     return kernel(calls, f"%v{n}", top)
 
