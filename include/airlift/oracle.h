@@ -168,8 +168,7 @@ struct oracle_status {
 
 /* What the code of an entry point is like. */
 struct oracle_traits {
-   bool fast_math, uses_simd_groups, tests_for_null;
-   unsigned threadgroup_bytes; /* static ones */
+   bool fast_math, tests_for_null;
 };
 
 struct oracle;

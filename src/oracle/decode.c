@@ -151,7 +151,7 @@ decode_named(struct decoder *d, struct op *op, struct operand *result, const cha
       op->flags |= op->row->data;
    if (table == float_rows || table == convert_rows)
       op->sources = SOURCE_FLOAT;
-   traits->uses_simd_groups |= table == simd_rows || table == matrix_rows;
+
    traits->tests_for_null |= skip_prefix(&name, "is_null_");
    traits->fast_math |= !!(op->flags & (OP_FAST | LLVMFastMathNoInfs));
    emit_row(d, op, result);

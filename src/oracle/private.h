@@ -357,11 +357,11 @@ void spend(struct warp *w, const struct op *op, uint64_t steps, sources_t source
 
 void *pool_take(struct oracle *o, struct pool *pool, size_t size);
 
-/* These write the active lanes. After the last, the caller fills them in. */
-void write_uniform(struct warp *w, uint32_t reg, struct cell cell, sources_t sources);
-void write_cells(struct warp *w, uint32_t reg, const struct cell *cells,
+/* These write a register's active lanes. After the last, the caller fills them in. */
+void write_uniform(struct warp *w, uint32_t number, struct cell cell, sources_t sources);
+void write_cells(struct warp *w, uint32_t number, const struct cell *cells,
                  sources_t sources);
-struct cell *write_lanes(struct warp *w, uint32_t reg, sources_t sources);
+struct cell *write_lanes(struct warp *w, uint32_t number, sources_t sources);
 
 sources_t operand_sources(const struct warp *w, const struct op *op);
 

@@ -73,9 +73,9 @@ set_sources(const struct warp *w, struct reg *reg, sources_t sources)
 }
 
 void
-write_uniform(struct warp *w, uint32_t index, struct cell cell, sources_t sources)
+write_uniform(struct warp *w, uint32_t number, struct cell cell, sources_t sources)
 {
-   struct reg *reg = &w->regs[index];
+   struct reg *reg = &w->regs[number];
    uint32_t others = reg->sharing & w->present & ~w->active;
 
    /* A lane never reads a register that it has not written. */
@@ -93,9 +93,9 @@ write_uniform(struct warp *w, uint32_t index, struct cell cell, sources_t source
 }
 
 struct cell *
-write_lanes(struct warp *w, uint32_t index, sources_t sources)
+write_lanes(struct warp *w, uint32_t number, sources_t sources)
 {
-   struct reg *reg = &w->regs[index];
+   struct reg *reg = &w->regs[number];
    reg->sharing &= ~w->active;
    set_sources(w, reg, sources);
    w->oracle->status.steps += 2 + util_bitcount(w->active);
@@ -103,18 +103,18 @@ write_lanes(struct warp *w, uint32_t index, sources_t sources)
 }
 
 void
-write_cells(struct warp *w, uint32_t reg, const struct cell *cells, sources_t sources)
+write_cells(struct warp *w, uint32_t number, const struct cell *cells, sources_t sources)
 {
    const struct cell *first = &cells[first_lane(w)];
    u_foreach_bit (lane, w->active) {
       if (!same_cell(&cells[lane], first)) {
-         struct cell *out = write_lanes(w, reg, sources);
+         struct cell *out = write_lanes(w, number, sources);
          u_foreach_bit (each, w->active)
             out[each] = cells[each];
          return;
       }
    }
-   write_uniform(w, reg, *first, sources);
+   write_uniform(w, number, *first, sources);
 }
 
 sources_t

@@ -165,10 +165,8 @@ global_region(struct decoder *d, LLVMValueRef global)
    struct region *region = new_region(d, LLVMGetPointerAddressSpace(LLVMTypeOf(global)),
                                       LLVMABISizeOfType(d->data_layout, type));
    _mesa_hash_table_insert(o->globals, global, region);
-   if (region->space == AIR_SPACE_THREADGROUP) {
-      o->traits.threadgroup_bytes += region->limit;
+   if (region->space == AIR_SPACE_THREADGROUP)
       return region;
-   }
 
    const struct layout *layout = layout_of(d, type);
    struct cell *cells = rzalloc_array(o, struct cell, layout->count);

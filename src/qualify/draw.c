@@ -17,7 +17,7 @@ varying_number(struct maker *m, const struct air_variable *variable)
    struct sim_draw *draw = &m->trial->draw;
    unsigned number = 0;
    while (number < draw->identity_count &&
-          strcmp(draw->identities[number], variable->identity))
+          strcmp(draw->identities[number], variable->identity) != 0)
       number++;
    if (number == draw->identity_count) {
       const char **identities = reralloc(m->trial, (void *)draw->identities, const char *,
@@ -381,7 +381,7 @@ run_draw(struct maker *m)
          if (discarded)
             expect(m, expected);
          else
-            util_dynarray_append(&m->expectations, expected);
+            util_dynarray_append(&trial->expectations, expected);
       }
       for (unsigned i = 0; !discarded && i < entry->output_count; i++) {
          if (is_present(m, &entry->outputs[i]))

@@ -19,7 +19,7 @@ index_of(const struct maker *m, const struct air_variable *variable)
 void
 expect(struct maker *m, struct expectation expectation)
 {
-   util_dynarray_append(&m->expectations, expectation);
+   util_dynarray_append(&m->trial->expectations, expectation);
    m->outputs++;
    m->sharp_outputs += cell_is_sharp(expectation.cell, expectation.type.bits);
    m->steps += 4;
@@ -267,7 +267,6 @@ make_trial(const struct subject *subject, struct recipe *recipe, uint64_t step_l
    m->recipe = recipe;
    m->trial = trial;
    m->arguments = rzalloc_array(m, struct made_argument, subject->entry->argument_count);
-   util_dynarray_init(&m->expectations, m);
 
    if (trial->stage == AIR_FRAGMENT)
       trial->draw.samples = 1 << choose(m, KEY_DRAW, 3, &m->grid_sources);

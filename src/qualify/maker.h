@@ -55,7 +55,6 @@ struct maker {
    /* The outcome. */
    enum oracle_fault fault;
    sources_t fault_sources;
-   struct util_dynarray expectations;
    unsigned outputs, sharp_outputs;
 };
 

@@ -6,6 +6,7 @@ sources += files(
   'recipe.c',
   'replay.c',
   'resources.c',
+  'search.c',
   'trial.c',
   'values.c',
 )

@@ -72,9 +72,8 @@ recipe_knob(struct recipe *recipe, uint64_t key, enum knob_kind kind, unsigned r
    uint64_t random = mix(recipe->seed, key);
    struct knob knob = {key, first, kind, range};
    if (kind == KNOB_INTEGER && recipe->usual && first < 0)
-      knob.value = recipe->usual == BIT_FIELDS
-                      ? (uint32_t)(random_next(&random) & random_next(&random))
-                      : recipe->usual;
+      knob.value =
+         recipe->usual == BIT_FIELDS ? (uint32_t)(random & random >> 32) : recipe->usual;
    else if (kind == KNOB_FLOATS && random_below(&random, 8))
       knob.value = recipe->float_style;
    else if (kind == KNOB_FLOAT && recipe->float_style == FLOATS_COARSE)

@@ -14,6 +14,7 @@ trial_create(void *context, enum air_stage stage)
    util_dynarray_init(&trial->samplers, trial);
    util_dynarray_init(&trial->bindings, trial);
    util_dynarray_init(&trial->constants, trial);
+   util_dynarray_init(&trial->expectations, trial);
    for (unsigned i = 0; i < AREA_RESOURCES; i++)
       util_dynarray_append(&trial->areas,
                            ((struct area){names[i], .kind = AIR_UNSUPPORTED}));
@@ -139,4 +140,32 @@ trial_check(struct trial *trial, const struct expectation *expectation)
    return ralloc_asprintf(trial, "%s is %s, but the original gives %s", place,
                           value_text(trial, actual, type),
                           value_text(trial, expectation->cell, type));
+}
+
+const struct expectation *
+trial_first_wrong(struct trial *trial)
+{
+   util_dynarray_foreach (&trial->expectations, struct expectation, expected) {
+      if (trial_check(trial, expected))
+         return expected;
+   }
+
+   util_dynarray_foreach (&trial->expectations, struct expectation, expected) {
+      const struct area *area = trial_area(trial, expected->area);
+      uint32_t offset = expected->type.offset;
+      memcpy(area->after + offset, area->before + offset, leaf_bytes(expected->type));
+   }
+   for (unsigned i = AREA_RESOURCES; i < trial_area_count(trial); i++) {
+      const struct area *area = trial_area(trial, i);
+      if (memcmp(area->after, area->before, area->size) == 0)
+         continue;
+
+      uint32_t offset = 0;
+      while (area->after[offset] == area->before[offset])
+         offset++;
+      struct expectation stray = {
+         .area = i, .type = {offset, 8}, .cell = {area->before[offset]}};
+      return ralloc_memdup(trial, &stray, sizeof(stray));
+   }
+   return NULL;
 }

@@ -47,7 +47,7 @@ struct trial_constant {
 /* A ralloc context for all that it points to. */
 struct trial {
    enum air_stage stage;
-   struct util_dynarray areas, samplers, bindings, constants;
+   struct util_dynarray areas, samplers, bindings, constants, expectations;
    struct sim_options options;
 
    unsigned threads[3], threadgroup[3];
@@ -83,6 +83,11 @@ void *area_allocate(struct trial *trial, struct area *area, size_t size);
 
 /* Runs the machine code, which fills in each area's `after`. */
 void trial_run(struct trial *trial, struct sim *sim);
+
+/* The first expectation that the run did not meet, or NULL. Memory for which there is
+ * none must be as it was. This spoils `after` unless it finds one of the list.
+ */
+const struct expectation *trial_first_wrong(struct trial *trial);
 
 /* NULL if the run meets the expectation, or else what is wrong. */
 char *trial_check(struct trial *trial, const struct expectation *expectation);

@@ -13,12 +13,14 @@ static void
 work(struct job *job, void *data)
 {
    char **argv = data;
-   struct compile_options options = {.emit = EMIT_BIN | EMIT_JSON, .native_math = argv[4]};
+   struct compile_options options = {.emit = EMIT_BIN | EMIT_JSON,
+                                     .native_math = argv[4]};
    chip_find(CHIP_DEFAULT, &options.chip);
 
    struct bytes original = file_read(job, argv[1]);
    const char *name = air_load(job, original)->entries->name;
-   struct compiled compiled = compile_function(job, file_read(job, argv[2]), name, &options);
+   struct compiled compiled =
+      compile_function(job, file_read(job, argv[2]), name, &options);
 
    options.native_math = false;
    json_dumpf(qualify_function(job, original, name, &options, &compiled,
@@ -33,7 +35,8 @@ main(int argc, char **argv)
    struct job *job = job_create(NULL);
    bool ok = argc >= 4 && job_try(job, work, argv);
    if (!ok)
-      fprintf(stderr, "%s\n", job->message ?: "usage: impostor ORIGINAL OTHER REPLAY-FOLDER");
+      fprintf(stderr, "%s\n",
+              job->message ?: "usage: impostor ORIGINAL OTHER REPLAY-FOLDER");
    ralloc_free(job);
    return !ok;
 }

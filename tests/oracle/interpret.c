@@ -30,7 +30,8 @@ fill(void *data, const struct oracle_read *read)
 {
    const struct host *host = data;
    size_t at = (size_t)read->buffer * BUFFER_BYTES + read->type.offset;
-   return (struct oracle_fill){read->type.offset, 1, host->data.data[at % host->data.size]};
+   return (struct oracle_fill){read->type.offset, 1,
+                               host->data.data[at % host->data.size]};
 }
 
 static struct cell
@@ -61,8 +62,8 @@ work(struct job *job, void *data)
    oracle_reset(oracle, &(struct oracle_host){&host, fill, argument}, 10000000);
    for (unsigned i = 0; i < entry->argument_count; i++) {
       const struct air_variable *buffer = &entry->arguments[i];
-      oracle_add_buffer(oracle, address_of(i), buffer->space, buffer->access != AIR_ACCESS_READ,
-                        BUFFER_BYTES);
+      oracle_add_buffer(oracle, address_of(i), buffer->space,
+                        buffer->access != AIR_ACCESS_READ, BUFFER_BYTES);
    }
 
    bool ran = oracle_initialise(oracle);
@@ -75,8 +76,8 @@ work(struct job *job, void *data)
       struct cell cell;
       for (; region_next_written(oracle_buffer(oracle, i), &type, &cell);
            type.offset += leaf_bytes(type)) {
-         printf("%u %u %u %" PRIu64 " %" PRIu64 " %.9g\n", i, type.offset, leaf_bytes(type),
-                cell.bits, cell.unknown, MAX2(cell.error, 0));
+         printf("%u %u %u %" PRIu64 " %" PRIu64 " %.9g\n", i, type.offset,
+                leaf_bytes(type), cell.bits, cell.unknown, MAX2(cell.error, 0));
       }
    }
 }
@@ -87,7 +88,8 @@ main(int argc, char **argv)
    struct job *job = job_create(NULL);
    bool ok = argc == 5 && job_try(job, work, argv);
    if (!ok)
-      fprintf(stderr, "%s\n", job->message ?: "usage: interpret MODULE DATA GROUPS THREADS");
+      fprintf(stderr, "%s\n",
+              job->message ?: "usage: interpret MODULE DATA GROUPS THREADS");
    ralloc_free(job);
    return !ok;
 }

@@ -32,6 +32,9 @@ def define(declaration):
     words = name.split(".")
     if words[1] == "convert":
         body = f"%r = {'sitofp' if words[2] == 'f' else 'fptosi'} {parameters} %0 to T"
+    elif words[1] == "atomic":
+        operation = "u" * (words[3] in ("min", "max") and "u" in words) + words[3]
+        body = f"%r = atomicrmw {operation} {parameters.split(',')[0]} %0, T %1 monotonic"
     else:
         body = DEFINITIONS[words[1]]
 

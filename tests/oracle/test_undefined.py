@@ -100,7 +100,10 @@ UNKNOWN_BITS = {
     "signed overflow": ("%r = add nsw i32 2147483647, 1", ALL),
     "plain overflow": ("%r = add i32 2147483647, 1", 0),
     "threadgroup memory": ("%r = load i32, p3 %own", ALL),
-    "half of a variable": ("%a = alloca i32; store i16 1, ptr %a; %r = load i32, ptr %a", ALL << 16),
+    "half of a variable": (
+        "%a = alloca i32; store i16 1, ptr %a; %r = load i32, ptr %a",
+        ALL << 16,
+    ),
     "a new lifetime": (
         "%a = alloca i32; store i32 1, ptr %a; call void @llvm.lifetime.start.p0(ptr %a); "
         "%r = load i32, ptr %a",
@@ -108,7 +111,10 @@ UNKNOWN_BITS = {
     ),
     "a masked undef": ("%r = and i32 undef, 255", 255),
     "a lane that is not there": ("%r = call i32 @air.simd_shuffle.u.i32(i32 %id, i16 5)", ALL),
-    "a float that does not fit": ("%r = call i32 @air.convert.s.i32.f.f32(float 4294967296.0)", ALL),
+    "a float that does not fit": (
+        "%r = call i32 @air.convert.s.i32.f.f32(float 4294967296.0)",
+        ALL,
+    ),
     "NaN to an integer": ("%r = call i32 @air.convert.s.i32.f.f32(float 0x7FF8000000000000)", 0),
 }
 
@@ -119,24 +125,59 @@ def test_unknown_bits(tmp_path, body, unknown):
     assert written.unknown == unknown & ALL
 
 
-
 # The operands, and the least and the most that the error may be.
 ULP = 2.0**-23
 ERRORS = {
     "a strict sum": ("%r = fadd float %x, %y", (0.1, 0.7), 0, 0),
     "a strict quotient": ("%r = fdiv float %x, %y", (0.1, 0.7), 0, 0),
-    "fma with fast flags": ("%r = call fast float @air.fma.f32(float %x, float %y, float %x)", (0.1, 0.7), 0, 0),
+    "fma with fast flags": (
+        "%r = call fast float @air.fma.f32(float %x, float %y, float %x)",
+        (0.1, 0.7),
+        0,
+        0,
+    ),
     "a fast sum": ("%r = fadd fast float %x, %y", (0.1, 0.7), ULP / 2, 2 * ULP),
     "a fast sum of integers": ("%r = fadd fast float %x, %y", (3, 4000), 0, 0),
-    "cancellation": ("%s = fsub fast float %x, %x; %r = fadd fast float %s, %y", (1024, 0.1), 512 * ULP, 4096 * ULP),
-    "a sum that is exact by luck": ("%r = fadd fast float %x, %y", (1 + 2.0**-20, 2.0**-20), ULP / 2, 2 * ULP),
+    "cancellation": (
+        "%s = fsub fast float %x, %x; %r = fadd fast float %s, %y",
+        (1024, 0.1),
+        512 * ULP,
+        4096 * ULP,
+    ),
+    "a sum that is exact by luck": (
+        "%r = fadd fast float %x, %y",
+        (1 + 2.0**-20, 2.0**-20),
+        ULP / 2,
+        2 * ULP,
+    ),
     "a fast sine": ("%r = call float @air.fast_sin.f32(float %x)", (1, 0), 2**-13, 2**-12),
     "a precise sine": ("%r = call float @air.sin.f32(float %x)", (1, 0), 2 * ULP, 5 * ULP),
-    "an error that floor removes": ("%s = fdiv fast float %x, %y; %r = call float @air.floor.f32(float %s)", (7, 3), 0, 0),
-    "an error that floor widens": ("%s = fdiv fast float %x, %y; %r = call float @air.floor.f32(float %s)", (6, 3), 1, 1.01),
-    "an error through memory": ("%s = fdiv fast float %x, %y; store float %s, p3 %own; %i = load i32, p3 %own; %r = bitcast i32 %i to float", (1, 1.5), ULP, 3 * ULP),
-    "a denormal product": ("%r = fmul float %x, %y", (2.0**-100, 2.0**-30), 0.99 * 2**-130, 2.0**-129),
-}  # fmt: skip
+    "an error that floor removes": (
+        "%s = fdiv fast float %x, %y; %r = call float @air.floor.f32(float %s)",
+        (7, 3),
+        0,
+        0,
+    ),
+    "an error that floor widens": (
+        "%s = fdiv fast float %x, %y; %r = call float @air.floor.f32(float %s)",
+        (6, 3),
+        1,
+        1.01,
+    ),
+    "an error through memory": (
+        "%s = fdiv fast float %x, %y; store float %s, p3 %own; "
+        "%i = load i32, p3 %own; %r = bitcast i32 %i to float",
+        (1, 1.5),
+        ULP,
+        3 * ULP,
+    ),
+    "a denormal product": (
+        "%r = fmul float %x, %y",
+        (2.0**-100, 2.0**-30),
+        0.99 * 2**-130,
+        2.0**-129,
+    ),
+}
 
 
 @pytest.mark.parametrize(("body", "operands", "least", "most"), ERRORS.values(), ids=ERRORS)
@@ -152,7 +193,11 @@ COUNT = (
     "%{0}.wide = call i64 @llvm.ctpop.i64(i64 %{0}.mask); %{0} = trunc i64 %{0}.wide to i32"
 ).format
 REJOINING = {
-    "after an if": (f"{ODD}; br i1 %odd, label %a, label %b; a:; br label %b; b:; {COUNT('r')}", "", lambda lane: 32),
+    "after an if": (
+        f"{ODD}; br i1 %odd, label %a, label %b; a:; br label %b; b:; {COUNT('r')}",
+        "",
+        lambda lane: 32,
+    ),
     "within an if": (
         f"{ODD}; br i1 %odd, label %a, label %b; a:; {COUNT('n')}; br label %b; "
         "b:; %r = phi i32 [0, %entry], [%n, %a]",
@@ -183,7 +228,7 @@ REJOINING = {
         "",
         lambda lane: 20 if lane < 20 else None,
     ),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize(("body", "top", "expected"), REJOINING.values(), ids=REJOINING)

@@ -22,15 +22,31 @@ FMA = "%r = call float @air.fma.f32(float %x, float %y, float %z)"
 KERNELS = {
     "signedness": ("i32", "%r = lshr i32 %x, 3", "lshr", "ashr"),
     "an edge value": ("i32", "%c = icmp sgt i32 %x, 0; %r = zext i1 %c to i32", "sgt", "sge"),
-    "one case of a bit field": ("i32", f"{FLAGS}; %r = select i1 %c, i32 %y, i32 %x", "i32 %y,", "i32 %z,"),
-    "a magic number": ("i32", f"{SIZE}; %c = icmp eq i32 %n, 70001; %r = select i1 %c, i32 5, i32 %x", "i32 5,", "i32 6,"),
+    "one case of a bit field": (
+        "i32",
+        f"{FLAGS}; %r = select i1 %c, i32 %y, i32 %x",
+        "i32 %y,",
+        "i32 %z,",
+    ),
+    "a magic number": (
+        "i32",
+        f"{SIZE}; %c = icmp eq i32 %n, 70001; %r = select i1 %c, i32 5, i32 %x",
+        "i32 5,",
+        "i32 6,",
+    ),
     "one row too many": ("i32", ROWS, "slt", "sle"),
-    "a stray write": ("i32", "%p = getelementptr i64, p1 %out, i32 %id; store i16 0, p1 %p", "i16 0", "i24 0"),
+    "a stray write": (
+        "i32",
+        "%p = getelementptr i64, p1 %out, i32 %id; store i16 0, p1 %p",
+        "i16 0",
+        "i24 0",
+    ),
     "the largest threadgroup": ("i32", "%r = and i32 %local, 1023", "1023", "511"),
     "a missing barrier": (
         "i32",
         "store i32 %x, p3 %own; call void @air.wg.barrier(i32 2, i32 1); "
-        "%n = xor i32 %local, 128; %p = getelementptr i32, p3 @shared, i32 %n; %r = load i32, p3 %p",
+        "%n = xor i32 %local, 128; "
+        "%p = getelementptr i32, p3 @shared, i32 %n; %r = load i32, p3 %p",
         "call void @air.wg.barrier(i32 2, i32 1)",
         "",
     ),
@@ -38,8 +54,13 @@ KERNELS = {
     "an unfused fma": ("float", FMA, "air.fma", "llvm.fmuladd"),
     "a fast sine": ("float", "%r = call float @air.sin.f32(float %x)", "air.", "air.fast_"),
     "the sign of zero": ("float", "%r = fadd float %x, 0.0", "0.0", "-0.0"),
-    "a constant's 20th bit": ("float", "%s = fmul fast float %x, %y; %r = fmul fast float %s, 1.5", "1.5", "0x3FF8000100000000"),
-}  # fmt: skip
+    "a constant's 20th bit": (
+        "float",
+        "%s = fmul fast float %x, %y; %r = fmul fast float %s, 1.5",
+        "1.5",
+        "0x3FF8000100000000",
+    ),
+}
 
 
 @pytest.mark.parametrize(("kind", "body", "right", "wrong"), KERNELS.values(), ids=KERNELS)
@@ -50,7 +71,9 @@ def test_a_wrong_kernel_is_caught(tmp_path, kind, body, right, wrong):
 
 
 def test_what_fast_math_allows_is_not_a_mismatch(tmp_path):
-    as_written = "%s = fadd fast float %x, %y; %t = fadd fast float %s, %z; %r = fdiv fast float %t, 3.0"  # fmt: skip
+    as_written = (
+        "%s = fadd fast float %x, %y; %t = fadd fast float %s, %z; %r = fdiv fast float %t, 3.0"
+    )
     reordered = (
         "%a = fdiv float %x, 3.0; %s = fadd float %z, %y; %b = fdiv float %s, 3.0; "
         "%r = fadd float %b, %a"
@@ -81,13 +104,16 @@ define <{<4 x float>, float}> @v(<4 x float> %a, i32 %id) {
 }
 !air.vertex = !{!1}
 !1 = !{ptr @v, !{!{!"air.position", !"air.arg_type_name", !"float4"},
-    !{!"air.vertex_output", !"user(shade)", !"air.arg_type_name", !"float", !"air.arg_name", !"shade"}},
-  !{!{i32 0, !"air.vertex_input", !"air.location_index", i32 3, i32 1, !"air.arg_type_name", !"float4"},
+    !{!"air.vertex_output", !"user(shade)", !"air.arg_type_name", !"float",
+      !"air.arg_name", !"shade"}},
+  !{!{i32 0, !"air.vertex_input", !"air.location_index", i32 3, i32 1,
+      !"air.arg_type_name", !"float4"},
     !{i32 1, !"air.vertex_id", !"air.arg_type_name", !"uint"}}}
 """)
 FRAGMENT = finish("""
 define <4 x float> @f(<2 x float> %uv, p1 %t, p2 %s) {
-  %texel = call <4 x float> @air.sample_texture_2d.v4f32(p1 %t, p2 %s, <2 x float> %uv, i1 true, <2 x i32> <i32 1, i32 0>, i1 false, float 0.0, i32 0)
+  %texel = call <4 x float> @air.sample_texture_2d.v4f32(p1 %t, p2 %s, <2 x float> %uv, \
+i1 true, <2 x i32> <i32 1, i32 0>, i1 false, float 0.0, i32 0)
   %alpha = extractelement <4 x float> %texel, i32 3
   %faint = fcmp olt float %alpha, 0.25
   br i1 %faint, label %drop, label %keep
@@ -99,8 +125,10 @@ keep:
 }
 !air.fragment = !{!1}
 !1 = !{ptr @f, !{!{!"air.render_target", i32 0, i32 0, !"air.arg_type_name", !"float4"}},
-  !{!{i32 0, !"air.fragment_input", !"user(uv)", !"air.center", !"air.perspective", !"air.arg_type_name", !"float2"},
-    !{i32 1, !"air.texture", !"air.location_index", i32 0, i32 1, !"air.sample", !"air.arg_type_name", !"texture2d<float, sample>"},
+  !{!{i32 0, !"air.fragment_input", !"user(uv)", !"air.center", !"air.perspective",
+      !"air.arg_type_name", !"float2"},
+    !{i32 1, !"air.texture", !"air.location_index", i32 0, i32 1, !"air.sample",
+      !"air.arg_type_name", !"texture2d<float, sample>"},
     !{i32 2, !"air.sampler", !"air.location_index", i32 0, i32 1}}}
 """)
 
@@ -122,7 +150,9 @@ def test_a_mismatch_is_named_and_replays(airlift, tmp_path, text, right, wrong, 
     assert result["verdict"] == "mismatch"
     assert output in result["reason"]
 
-    complaint, command = re.fullmatch(r"case \d+ of seed 0: (.*); .*: airlift (.*) DIR", result["reason"]).groups()  # fmt: skip
+    complaint, command = re.fullmatch(
+        r"case \d+ of seed 0: (.*); .*: airlift (.*) DIR", result["reason"]
+    ).groups()
     assert complaint in airlift(*command.split(), tmp_path / "wrong", expect=6).stderr
 
     airlift("compile", tmp_path / "original.ll", "-o", tmp_path / "right.bin")
