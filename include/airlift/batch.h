@@ -52,10 +52,15 @@ struct batch_options {
    bool progress;
 };
 
-/* Does it all but write the run report, which it returns. A usage error comes before
- * anything is written; any other failure of an input or function is a row.
+struct batch_result {
+   json_t *report;
+   struct bytes depfile; /* empty without options.depfile */
+};
+
+/* Writes the functions' files. A usage error comes before anything is written; any other
+ * failure of an input or function is a row of the report.
  */
-json_t *batch_compile(struct job *job, const struct batch_options *options);
+struct batch_result batch_compile(struct job *job, const struct batch_options *options);
 
 /* {"functions": [...]}, with the rows of a run report's keys that need no compile. */
 json_t *batch_list(struct job *job, const struct batch_options *options);

@@ -13,3 +13,5 @@ void guard_output(struct job *job, struct guard *guard, const char *path);
 
 /* The same for every path to one file. NULL if there is no such file. */
 char *file_identity(void *context, const char *path);
+
+bool is_same_file(const char *a, const char *b);

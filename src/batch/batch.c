@@ -7,6 +7,7 @@ static void
 plan(struct batch *batch)
 {
    util_dynarray_init(&batch->inputs, batch->job);
+   util_dynarray_init(&batch->roots, batch->job);
    util_dynarray_init(&batch->folders, batch->job);
    util_dynarray_init(&batch->variants, batch->job);
    util_dynarray_init(&batch->rows, batch->job);
@@ -18,7 +19,7 @@ plan(struct batch *batch)
    select_rows(batch);
 }
 
-json_t *
+struct batch_result
 batch_compile(struct job *job, const struct batch_options *options)
 {
    struct batch batch = {.job = job, .options = options};
@@ -28,9 +29,11 @@ batch_compile(struct job *job, const struct batch_options *options)
    prepare_outputs(&batch);
    compile_rows(&batch);
    remove_failed_outputs(&batch);
+
+   struct batch_result result = {run_report(&batch)};
    if (options->depfile)
-      write_depfile(&batch);
-   return run_report(&batch);
+      result.depfile = depfile_text(&batch);
+   return result;
 }
 
 json_t *

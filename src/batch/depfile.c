@@ -90,8 +90,8 @@ put_input_rule(const struct depfile *depfile, const struct input *input)
    }
 }
 
-void
-write_depfile(struct batch *batch)
+struct bytes
+depfile_text(struct batch *batch)
 {
    const struct batch_options *options = batch->options;
    struct text_stream text;
@@ -117,5 +117,5 @@ write_depfile(struct batch *batch)
 
    /* Without these, Make stops when an input has been deleted. */
    put_everything(&depfile, put_empty_rule);
-   file_save(batch->job, options->depfile, text_close(batch->job, &text));
+   return text_close(batch->job, &text);
 }

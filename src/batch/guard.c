@@ -18,6 +18,14 @@ file_identity(void *context, const char *path)
    return ralloc_asprintf(context, "%lx:%lx", status.st_dev, status.st_ino);
 }
 
+bool
+is_same_file(const char *a, const char *b)
+{
+   struct stat x, y;
+   return strcmp(a, b) == 0 || (stat(a, &x) == 0 && stat(b, &y) == 0 &&
+                                x.st_dev == y.st_dev && x.st_ino == y.st_ino);
+}
+
 struct guard *
 guard_create(void *context)
 {

@@ -13,14 +13,6 @@ struct search {
    struct set *open_folders; /* OUT, and those that we are in: a link may lead back */
 };
 
-static bool
-is_same_file(void *context, const char *a, const char *b)
-{
-   const char *identities[] = {file_identity(context, a), file_identity(context, b)};
-   return strcmp(a, b) == 0 ||
-          (identities[0] && identities[1] && strcmp(identities[0], identities[1]) == 0);
-}
-
 static void
 add_input(struct search *search, const char *path, const char *relative,
           struct problem problem)
@@ -35,7 +27,7 @@ add_input(struct search *search, const char *path, const char *relative,
       input.folder = path_join(batch->job, options->output, relative);
 
    struct hash_entry *other = _mesa_hash_table_search(search->paths, relative);
-   if (other && is_same_file(batch->job, other->data, path))
+   if (other && is_same_file(other->data, path))
       return;
    fail_if(other && options->output && !names_one_file(options), batch->job, FAIL_USAGE,
            "%s and %s would share the folder %s; name a folder that holds both instead",
@@ -131,6 +123,7 @@ find_inputs(struct batch *batch)
          continue;
       }
 
+      util_dynarray_append(&batch->roots, *path);
       search.open_folders = string_set(job);
       _mesa_set_add(search.open_folders, file_identity(job, *path));
       if (output)

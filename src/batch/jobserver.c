@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "airlift/file.h"
+#include "airlift/guard.h"
 #include "airlift/text.h"
 
 #define OPTION "--jobserver-auth="
@@ -19,10 +20,16 @@
 static int
 open_pipe(void *context, const char *value)
 {
-   const char *path =
-      text_starts_with(value, "fifo:")
-         ? value + strlen("fifo:")
-         : ralloc_asprintf(context, "/proc/self/fd/%ld", strtol(value, NULL, 10));
+   const char *path;
+   if (text_starts_with(value, "fifo:")) {
+      path = value + strlen("fifo:");
+   } else {
+      char *comma;
+      path = ralloc_asprintf(context, "/proc/self/fd/%ld", strtol(value, &comma, 10));
+      if (*comma != ',' ||
+          !is_same_file(path, ralloc_asprintf(context, "/proc/self/fd/%s", comma + 1)))
+         return -1;
+   }
 
    struct stat status;
    if (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode))

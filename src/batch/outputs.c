@@ -49,17 +49,31 @@ unlock(void *holder)
    close(*(int *)holder);
 }
 
-/* Holds the lock until the job ends. Returns false if there is no such folder. */
+/* Holds the lock until the job ends. Returns false if there is no such folder. The
+ * folder of `-o NAME.bin` is the user's, who may hold a lock on it, so we take none.
+ */
 static bool
-lock_folder(struct job *job, const char *folder)
+enter_folder(struct job *job, const struct batch *batch, const char *folder, bool make)
 {
-   int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-   if (fd < 0)
-      return false;
+   /* Another process removes the folder when it has emptied it. */
+   for (unsigned attempt = 0; attempt < 8; attempt++) {
+      if (make)
+         folder_make(job, folder);
+      int fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+      if (fd < 0 && !make)
+         return false;
+      if (fd < 0)
+         continue;
 
-   ralloc_set_destructor(ralloc_memdup(job, &fd, sizeof(fd)), unlock);
-   flock(fd, LOCK_EX);
-   return true;
+      ralloc_set_destructor(ralloc_memdup(job, &fd, sizeof(fd)), unlock);
+      if (!names_one_file(batch->options))
+         flock(fd, LOCK_EX);
+
+      struct stat status;
+      if (fstat(fd, &status) != 0 || status.st_nlink > 0)
+         return true;
+   }
+   return false;
 }
 
 /* For a name that this run was not asked to write, which a user may have taken. */
@@ -218,9 +232,7 @@ prepare_folder(struct job *job, void *data)
       if (!input->rows[i].problem.message)
          add_names(planned, batch, &input->rows[i], options->compile.emit);
    }
-   if (planned->entries > 0)
-      folder_make(job, input->folder);
-   if (names_one_file(options) || !lock_folder(job, input->folder))
+   if (names_one_file(options) || !enter_folder(job, batch, input->folder, planned->entries > 0))
       return;
 
    struct set *ledger = read_ledger(job, input->folder);
@@ -249,7 +261,7 @@ remove_failed(struct job *job, void *data)
       struct row row = input->rows[i];
       if (!row.problem.message || !(row.function || names_one_file(batch->options)))
          continue;
-      if (failed->entries == 0 && !lock_folder(job, input->folder))
+      if (failed->entries == 0 && !enter_folder(job, batch, input->folder, false))
          return;
 
       /* An unreadable input's one row stands for every variant. */
@@ -342,7 +354,7 @@ replace_files(struct job *job, void *data)
 {
    const struct writing *writing = data;
 
-   lock_folder(job, writing->row->input->folder);
+   enter_folder(job, writing->batch, writing->row->input->folder, true);
    if (refresh_files(job, writing))
       return;
 

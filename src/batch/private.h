@@ -72,6 +72,7 @@ struct batch {
    bool listing;
 
    struct util_dynarray inputs;   /* struct input */
+   struct util_dynarray roots; /* const char *: the folder arguments */
    struct util_dynarray folders;  /* const char *: all that were searched */
    struct util_dynarray variants; /* struct variant; at least one */
    struct util_dynarray rows;     /* struct row */
@@ -136,7 +137,7 @@ void progress_draw(struct progress *progress);
 void progress_end(struct progress *progress);
 
 /* depfile.c */
-void write_depfile(struct batch *batch);
+struct bytes depfile_text(struct batch *batch);
 
 /* rows.c */
 json_t *run_report(struct batch *batch);

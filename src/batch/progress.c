@@ -21,7 +21,7 @@ progress_draw(struct progress *progress)
        now - progress->last_drawn < REDRAW_US)
       return;
 
-   double share = (double)progress->weight_done / (double)progress->weight;
+   double share = (double)(progress->weight_done + 1) / (double)(progress->weight + 1);
    double elapsed = (double)(now - progress->start) / 1e6;
    unsigned left = (unsigned)((elapsed * (1 - share) / share) + 0.5);
 

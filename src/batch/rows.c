@@ -51,7 +51,7 @@ report_options(const struct batch *batch)
    set(json, "variants", text_json(options->variants));
    set(json, "functions", text_array(&options->patterns));
    set(json, "stages", text_array(&options->stages));
-   set(json, "searched_folders", json_boolean(batch->folders.size > 0));
+   set(json, "folders", text_array(&batch->roots));
    if (compile->threadgroup[0])
       set(json, "threadgroup",
           json_pack("[iii]", compile->threadgroup[0], compile->threadgroup[1],

@@ -1,7 +1,7 @@
 /* airlift cache. */
 #include "cli.h"
 
-enum exit_code
+void
 command_cache(struct job *job, struct arguments *arguments)
 {
    struct cache cache = arguments->batch.cache;
@@ -13,7 +13,7 @@ command_cache(struct job *job, struct arguments *arguments)
 
    if (arguments->clear) {
       cache_clear(job, &cache);
-      return EXIT_OK;
+      return;
    }
 
    struct cache_statistics statistics = cache_statistics(job, &cache);
@@ -24,12 +24,11 @@ command_cache(struct job *job, struct arguments *arguments)
 
    if (arguments->json) {
       save_json(job, "-", json);
-      return EXIT_OK;
+      return;
    }
 
    const char *name;
    json_t *value;
    json_object_foreach (json, name, value)
       printf("%-8s %lld\n", name, json_integer_value(value));
-   return EXIT_OK;
 }

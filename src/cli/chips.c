@@ -3,7 +3,7 @@
 
 #include "cli.h"
 
-enum exit_code
+void
 command_chips(struct job *job, struct arguments *arguments)
 {
    fail_if(arguments->batch.inputs.size, job, FAIL_USAGE,
@@ -20,11 +20,10 @@ command_chips(struct job *job, struct arguments *arguments)
 
    if (arguments->json) {
       save_json(job, "-", chips);
-      return EXIT_OK;
+      return;
    }
    foreach_element (row, chips) {
       printf("%-8s %-16s %s\n", text_at(row, "name"), text_at(row, "id"),
              text_at(row, "mesa_name"));
    }
-   return EXIT_OK;
 }

@@ -21,13 +21,16 @@ struct arguments {
    struct qualify_options qualify;
    const char *baseline, *html, *junit;
    bool frozen, json, clear, summary, help;
+
+   /* What the command has found so far. A later failure can only make it worse. */
+   enum exit_code exit_code;
 };
 
 struct command {
    const char *name;
    enum command_bit bit;
    const char *operands, *summary, *details;
-   enum exit_code (*run)(struct job *job, struct arguments *arguments);
+   void (*run)(struct job *job, struct arguments *arguments);
 };
 
 /* Replaces each @FILE by the arguments in it, and adds FILE to `files`. Both arrays hold
@@ -41,12 +44,12 @@ void parse_options(struct job *job, const struct command *command, int argc, cha
                    struct arguments *arguments);
 void print_options(const struct command *command);
 
-enum exit_code command_compile(struct job *job, struct arguments *arguments);
-enum exit_code command_qualify(struct job *job, struct arguments *arguments);
-enum exit_code command_list(struct job *job, struct arguments *arguments);
-enum exit_code command_report(struct job *job, struct arguments *arguments);
-enum exit_code command_chips(struct job *job, struct arguments *arguments);
-enum exit_code command_cache(struct job *job, struct arguments *arguments);
+void command_compile(struct job *job, struct arguments *arguments);
+void command_qualify(struct job *job, struct arguments *arguments);
+void command_list(struct job *job, struct arguments *arguments);
+void command_report(struct job *job, struct arguments *arguments);
+void command_chips(struct job *job, struct arguments *arguments);
+void command_cache(struct job *job, struct arguments *arguments);
 
 /* NULL without --baseline. */
 json_t *read_baseline(struct job *job, const struct arguments *arguments);

@@ -3,7 +3,7 @@
 
 #include "cli.h"
 
-static enum exit_code
+static void
 build(struct job *job, struct arguments *arguments)
 {
    struct batch_options *options = &arguments->batch;
@@ -13,32 +13,34 @@ build(struct job *job, struct arguments *arguments)
    options->hash_inputs = options->report || arguments->html;
 
    const json_t *baseline = read_baseline(job, arguments);
-   json_t *report = batch_compile(job, options);
+   struct batch_result result = batch_compile(job, options);
+   json_t *report = result.report;
    if (baseline)
       report_compare(job, report, baseline, arguments->frozen);
-   enum exit_code exit_code = report_diagnose(stderr, report);
+   arguments->exit_code = report_diagnose(stderr, report);
 
    bool is_batch = json_array_size(json_object_get(report, "functions")) > 1;
    if (arguments->summary || options->qualify ||
-       (is_batch && (options->progress || exit_code != EXIT_OK)))
+       (is_batch && (options->progress || arguments->exit_code != EXIT_OK)))
       report_summarise(stderr, report);
 
+   if (options->depfile)
+      file_save(job, options->depfile, result.depfile);
    save_report(job, arguments, report);
-   return exit_code;
 }
 
-enum exit_code
+void
 command_compile(struct job *job, struct arguments *arguments)
 {
    fail_if(!arguments->batch.output, job, FAIL_USAGE,
            "-o OUT is missing: a folder, or NAME.bin for a single function");
-   return build(job, arguments);
+   build(job, arguments);
 }
 
-enum exit_code
+void
 command_qualify(struct job *job, struct arguments *arguments)
 {
    arguments->batch.qualify = &arguments->qualify;
    arguments->batch.compile.verify = true;
-   return build(job, arguments);
+   build(job, arguments);
 }

@@ -63,7 +63,7 @@ print_paths(const json_t *rows)
    }
 }
 
-enum exit_code
+void
 command_list(struct job *job, struct arguments *arguments)
 {
    arguments->batch.hash_inputs = arguments->json;
@@ -77,5 +77,5 @@ command_list(struct job *job, struct arguments *arguments)
       print_functions(job, rows_of(listing));
 
    fflush(stdout);
-   return report_diagnose(stderr, listing);
+   arguments->exit_code = report_diagnose(stderr, listing);
 }

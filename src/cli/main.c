@@ -61,66 +61,70 @@ print_version(struct job *job)
    printf("airlift %s (LLVM %s, Mesa %s, build %.12s)\n", version, llvm, mesa, build);
 }
 
-static enum exit_code
-dispatch(struct job *job, int argc, char **argv)
+static const struct command *
+find_command(const char *name)
 {
-   struct arguments arguments = {0};
-   struct util_dynarray words;
-   util_dynarray_init(&words, job);
-   util_dynarray_init(&arguments.batch.other_inputs, job);
-   expand_arguments(job, argc, argv, &words, &arguments.batch.other_inputs);
-
-   argc = util_dynarray_num_elements(&words, char *);
-   util_dynarray_append(&words, (char *)NULL);
-   argv = words.data;
-
-   if (argc < 2) {
-      print_overview(stderr);
-      return EXIT_USAGE;
-   }
-   if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
-       strcmp(argv[1], "help") == 0) {
-      print_overview(stdout);
-      return EXIT_OK;
-   }
-   if (strcmp(argv[1], "--version") == 0) {
-      print_version(job);
-      return EXIT_OK;
-   }
-
-   const struct command *command = &commands[0];
    for (unsigned i = 0; i < ARRAY_SIZE(commands); i++) {
-      if (strcmp(argv[1], commands[i].name) == 0) {
-         command = &commands[i];
-         argc--;
-         argv++;
-         break;
-      }
+      if (strcmp(name, commands[i].name) == 0)
+         return &commands[i];
    }
-   if (!command->run)
-      return command_run(argc, argv);
+   return NULL;
+}
 
-   parse_options(job, command, argc, argv, &arguments);
-   if (!arguments.help)
-      return command->run(job, &arguments);
+static void
+run_command(struct job *job, const struct command *command, int argc, char **argv,
+            struct arguments *arguments)
+{
+   if (!command->run) {
+      arguments->exit_code = command_run(argc, argv);
+      return;
+   }
 
-   printf("Usage: airlift %s [OPTION]... %s\n%s.\n%s\nOptions:\n", command->name,
-          command->operands, command->summary, command->details);
-   print_options(command);
-   return EXIT_OK;
+   parse_options(job, command, argc, argv, arguments);
+   if (arguments->help) {
+      printf("Usage: airlift %s [OPTION]... %s\n%s.\n%s\nOptions:\n", command->name,
+             command->operands, command->summary, command->details);
+      print_options(command);
+   } else {
+      command->run(job, arguments);
+   }
 }
 
 struct invocation {
    int argc;
    char **argv;
-   enum exit_code exit_code;
+   struct arguments arguments;
 };
 
 static void
 invoke(struct job *job, void *data)
 {
    struct invocation *invocation = data;
-   invocation->exit_code = dispatch(job, invocation->argc, invocation->argv);
+   struct arguments *arguments = &invocation->arguments;
+   struct util_dynarray words;
+   util_dynarray_init(&words, job);
+   util_dynarray_init(&arguments->batch.other_inputs, job);
+   expand_arguments(job, invocation->argc, invocation->argv, &words,
+                    &arguments->batch.other_inputs);
+
+   int argc = util_dynarray_num_elements(&words, char *);
+   util_dynarray_append(&words, (char *)NULL);
+   char **argv = words.data;
+
+   if (argc < 2) {
+      print_overview(stderr);
+      arguments->exit_code = EXIT_USAGE;
+   } else if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
+              strcmp(argv[1], "help") == 0) {
+      print_overview(stdout);
+   } else if (strcmp(argv[1], "--version") == 0) {
+      print_version(job);
+   } else if (find_command(argv[1])) {
+      run_command(job, find_command(argv[1]), argc - 1, argv + 1, arguments);
+   } else {
+      run_command(job, &commands[0], argc, argv, arguments);
+   }
+
    fail_if(fflush(stdout) != 0 || ferror(stdout), job, FAIL_IO,
            "cannot write to standard output: %s", strerror(errno));
 }
@@ -133,10 +137,11 @@ main(int argc, char **argv)
 
    struct job *job = job_create(NULL);
    struct invocation invocation = {argc, argv};
+   enum exit_code failed = EXIT_OK;
    if (!job_try(job, invoke, &invocation)) {
       text_print_line(stderr, "airlift: error: %s", job->message);
-      invocation.exit_code = failure_info[job->failure].exit_code;
+      failed = failure_info[job->failure].exit_code;
    }
    ralloc_free(job);
-   return (int)invocation.exit_code;
+   return (int)worse_exit_code(invocation.arguments.exit_code, failed);
 }

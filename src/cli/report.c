@@ -29,7 +29,7 @@ save_report(struct job *job, const struct arguments *arguments, const json_t *re
       save_json(job, arguments->batch.report, report);
 }
 
-enum exit_code
+void
 command_report(struct job *job, struct arguments *arguments)
 {
    const struct batch_options *options = &arguments->batch;
@@ -51,14 +51,12 @@ command_report(struct job *job, struct arguments *arguments)
    json_t *report = report_merge(job, reports);
 
    /* Without a baseline there is nothing to judge: the runs have had their say. */
-   enum exit_code exit_code = EXIT_OK;
    if (baseline) {
       report_compare(job, report, baseline, arguments->frozen);
-      exit_code = report_diagnose(stderr, report);
+      arguments->exit_code = report_diagnose(stderr, report);
    }
    if (baseline || options->other_outputs.size == 0)
       report_summarise(baseline ? stderr : stdout, report);
 
    save_report(job, arguments, report);
-   return exit_code;
 }

@@ -89,12 +89,11 @@ slicer_create(void *context, char *text)
    slicer->by_name = _mesa_string_hash_table_create(slicer);
 
    for (char *line = text; *line;) {
-      char *end = line;
+      char *end = strchrnul(line, '\n');
       if (text_starts_with(line, "define ")) {
-         while (*(end = strchrnul(end, '\n')) && !text_starts_with(++end, "}\n"))
-            continue;
+         while (*end && !text_starts_with(end - 2, "\n}"))
+            end = strchrnul(end + 1, '\n');
       }
-      end = strchrnul(end, '\n');
 
       if (end > line && line[0] != ';')
          util_dynarray_append(&slicer->items, (struct item){line});

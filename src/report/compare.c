@@ -1,4 +1,5 @@
 /* Judges a report against a baseline. */
+#include "airlift/file.h"
 #include "airlift/selection.h"
 #include "private.h"
 
@@ -97,14 +98,15 @@ selection_of(void *context, const json_t *run, const json_t *baseline)
 {
    struct selection selection = {run, json_object_get(run, "options"),
                                  string_set(context), string_set(context)};
-   bool searched = json_is_true(json_object_get(selection.options, "searched_folders"));
+   const json_t *folders = json_object_get(selection.options, "folders");
 
-   foreach_element (input, json_object_get(run, "inputs")) {
+   foreach_element (input, json_object_get(run, "inputs"))
       _mesa_set_add(selection.inputs, text_at(input, "relative_input"));
-      if (searched)
-         _mesa_set_add(selection.roots, root_of(context, input));
+   foreach_element (folder, folders) {
+      if (json_is_string(folder))
+         _mesa_set_add(selection.roots, path_join(context, json_string_value(folder), ""));
    }
-   foreach_element (old, searched ? rows_of(baseline) : NULL) {
+   foreach_element (old, folders ? rows_of(baseline) : NULL) {
       if (_mesa_set_search(selection.inputs, text_at(old, "relative_input")))
          _mesa_set_add(selection.roots, root_of(context, old));
    }

@@ -31,6 +31,7 @@ run_signature(void *context, const json_t *report)
 {
    json_t *options = options_without_shard(context, report);
    json_object_del(options, "variants");
+   json_object_del(options, "folders");
 
    json_t *signature =
       json_owned(context, json_pack("[I O* O* s]", shard_number(report, 1), options,

@@ -1,5 +1,6 @@
 """Which files are written and removed, and under which names."""
 
+import fcntl
 import hashlib
 import os
 import re
@@ -169,6 +170,21 @@ def test_a_full_disk_leaves_nothing_of_the_function(airlift):
 def test_an_output_folder_that_cannot_be_made(airlift):
     write("file", "")
     assert "[io]" in airlift(write("a.ll", kernels("k")), "-o", "file/out", expect=1).stderr
+
+
+def test_a_lock_on_the_users_folder_is_no_obstacle(airlift):
+    folder = os.open(".", os.O_RDONLY)
+    fcntl.flock(folder, fcntl.LOCK_EX)
+    airlift(write("a.ll", kernels("k")), "-o", "k.bin", timeout=60)
+    os.close(folder)
+
+
+def test_a_file_that_was_changed_is_written_again(airlift):
+    airlift(write("a.ll", kernels("k")), "-o", "out")
+    sound = tree("out")
+    write("out/a.ll/k.bin", bytes(len(sound["a.ll/k.bin"])))
+    airlift("a.ll", "-o", "out")
+    assert tree("out") == sound
 
 
 def test_a_cache_hit_refreshes_timestamps(airlift):

@@ -94,6 +94,22 @@ def test_a_library_that_left_its_folder_has_disappeared(airlift, base):
     assert "in/b.ll: b: error: regression" in errors
 
 
+def test_an_emptied_folder_has_disappeared(airlift):
+    write("one/a.ll", kernels("a"))
+    write("two/b.ll", kernels("b"))
+    airlift("one", "two", "-o", "out", "--report", "base.json")
+    os.remove("two/b.ll")
+    airlift("one", "-o", "out", "--baseline", "base.json")
+    airlift("one", "two/", "-o", "out", "--baseline", "base.json", expect=6)
+
+
+def test_a_report_that_cannot_be_written_hides_no_regression(airlift, base):
+    arguments = ["in", "-o", "out", "--baseline", "base.json", "--report", "base.json/new.json"]
+    assert "cannot write" in airlift(*arguments, expect=1).stderr
+    shaders("j r!")
+    airlift(*arguments, expect=6)
+
+
 def test_rows_match_on_chip_and_variant(airlift, base):
     airlift("in", "-o", "out", "--baseline", "base.json", "--chip", "a750", expect=4)
     variants = ["in/b.ll", "-o", "out", "--variants", "v.json"]
