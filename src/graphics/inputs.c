@@ -1,5 +1,4 @@
-/* The arguments of vertex and fragment functions, and every stage's textures and
- * samplers. */
+/* The arguments of vertex and fragment functions, and all textures and samplers. */
 #include "private.h"
 
 static nir_io_semantics

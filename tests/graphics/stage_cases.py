@@ -1,5 +1,7 @@
 """A module for every input and output of vertex and fragment functions."""
 
+import re
+
 from stage_source import (
     attribute,
     buffer,
@@ -71,6 +73,30 @@ def discarding(rest, arguments=()):
                {rest}"""
     arguments = [WINDOW, varying("coord", "float2"), *arguments]
     return module("fragment", arguments, [color("r")], body)
+
+
+def uber(branches):
+    """A chain of optional layers, each chosen by a uniform and by the fragment."""
+    body = "%c0 = shufflevector <2 x float> %coord, <2 x float> undef, <4 x i32> zeroinitializer\n"
+    body += "br label %test0\n"
+    for i in range(branches):
+        sample = re.sub(r"%(pair|r)\b", rf"%\g<1>{i}", SAMPLE).replace("%coord", f"%uv{i}")
+        body += f"""test{i}:
+            %at{i} = getelementptr float, p2 %limits, i32 {i}
+            %limit{i} = load float, p2 %at{i}
+            %red{i} = extractelement <4 x float> %c{i}, i32 {i % 4}
+            %on{i} = fcmp olt float %red{i}, %limit{i}
+            br i1 %on{i}, label %layer{i}, label %next{i}
+        layer{i}:
+            %uv{i} = shufflevector <4 x float> %c{i}, <4 x float> undef, <2 x i32> <i32 1, i32 2>
+            {sample}
+            br label %next{i}
+        next{i}:
+            %c{i + 1} = phi <4 x float> [%c{i}, %test{i}], [%r{i}, %layer{i}]
+            br label %test{i + 1}\n"""
+    limits = buffer("limits", "float", 0, 4 * branches, 2, 4 * branches)
+    arguments = [varying("coord", "float2"), *SAMPLED, limits]
+    return module("fragment", arguments, [color(f"c{branches}")], body + f"test{branches}:")
 
 
 TRANSFORM = """%column = load <4 x float>, p2 %matrix
