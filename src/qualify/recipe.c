@@ -256,6 +256,7 @@ repair(struct recipe *recipe, enum oracle_fault fault, sources_t sources, unsign
    case ORACLE_OUT_OF_BOUNDS:
       return die > 1 && treat(recipe, sources, die > 2 ? smaller : larger, 25, random);
    case ORACLE_NO_END:
+      recipe->loops |= sources;
       recipe_set_kind(recipe, KNOB_GRID, GRID_SINGLE);
       if (!treat(recipe, sources, smaller, 50, random) && die < 2)
          resize_threadgroup(recipe, false, random);
@@ -366,7 +367,7 @@ recipe_vary(struct recipe *recipe, uint64_t *random)
 static double
 random_large(uint64_t *random)
 {
-   unsigned bits = (unsigned)random_of(random, 7, 10, 13, 17, 17, 17, 18, 19);
+   unsigned bits = (unsigned)random_of(random, 4, 7, 10, 13, 17, 17, 17, 18, 19);
    return 1 << (bits - 1) | random_below(random, 1 << bits);
 }
 
@@ -385,6 +386,8 @@ recipe_stretch(struct recipe *recipe, uint64_t *random)
       if (knob->kind == KNOB_ORIGIN && (scale == 0 || scale > 4))
          knob->value =
             knob == far && random_below(random, 2) ? large : 1 + random_below(random, 7);
+      else if (knob->kind == KNOB_GRID && random_below(random, 2))
+         knob->value = random_value(knob, random);
       else if (knob->kind != KNOB_INTEGER || recipe->loops & source_of(i) ||
                fabs(knob->value) > 0x1p20)
          continue;

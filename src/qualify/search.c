@@ -103,7 +103,7 @@ keep(struct search *s, const struct maker *m)
    struct kept *kept = ralloc(s->subject->job, struct kept);
    const struct recipe *recipe = &kept->recipe;
    *kept = (struct kept){*m->recipe, m->sharp_outputs};
-   kept->recipe.loops = status->loop_sources;
+   kept->recipe.loops |= status->loop_sources;
 
    for (unsigned i = 0; i < status->outcome_count; i++) {
       struct goal *goal = &s->goals[i];
@@ -208,7 +208,7 @@ attempt(struct search *s, struct recipe *recipe, bool always)
 
       s->found.faults[m->fault]++;
       if (m->fault == ORACLE_NO_END && s->step_limit < s->budget / 4)
-         s->step_limit += s->step_limit / (s->found.cases_with_output ? 8 : 1);
+         s->step_limit += s->step_limit / (s->found.cases_with_output ? 32 : 1);
       recipe_repair(recipe, m->fault,
                     m->fault ? m->fault_sources
                              : oracle_status(s->subject->oracle)->output_sources,
@@ -313,7 +313,7 @@ search_cases(const struct subject *subject, struct sim *sim,
       .least_cases = options->cases ?: DEFAULT_CASES,
       .most_cases = options->cases ?: CHEAP_CASES,
       .budget = BUDGET * effort * CLAMP(length, 1000, 3000) / 1000,
-      .step_limit = MAX2(FIRST_STEP_LIMIT, 1000 * length),
+      .step_limit = MAX2(FIRST_STEP_LIMIT, 600 * length),
       .most_attempts = MIN2(MOST_ATTEMPTS * effort, INT32_MAX),
       .goals = rzalloc_array(subject->job, struct goal,
                              oracle_status(subject->oracle)->outcome_count),
