@@ -24,10 +24,11 @@ text_at(const json_t *object, const char *key)
    return text ? text : "";
 }
 
+/* Some tools write 1 back as 1.0. */
 static inline json_int_t
 integer_at(const json_t *object, const char *key)
 {
-   return json_integer_value(json_object_get(object, key));
+   return (json_int_t)CLAMP(json_number_value(json_object_get(object, key)), -1e18, 1e18);
 }
 
 static inline bool

@@ -4,12 +4,6 @@
 static json_t *
 list_variable(const struct air_variable *variable)
 {
-   static const char *const accesses[] = {
-      [AIR_ACCESS_SAMPLE] = "sample",
-      [AIR_ACCESS_READ] = "read",
-      [AIR_ACCESS_WRITE] = "write",
-      [AIR_ACCESS_READ_WRITE] = "read_write",
-   };
    static const char *const spaces[] = {
       [AIR_SPACE_THREAD] = "thread",
       [AIR_SPACE_DEVICE] = "device",
@@ -29,7 +23,7 @@ list_variable(const struct air_variable *variable)
                     text_json(variable->type_name), "index",
                     has_index ? json_integer(variable->index) : NULL, "address_space",
                     has_space ? spaces[variable->space] : NULL, "access",
-                    has_access ? accesses[variable->access] : NULL, "optional",
+                    has_access ? air_access_name(variable->access) : NULL, "optional",
                     variable->predicate ? json_true() : NULL, "unused",
                     variable->unused ? json_true() : NULL);
 }

@@ -232,7 +232,8 @@ prepare_folder(struct job *job, void *data)
       if (!input->rows[i].problem.message)
          add_names(planned, batch, &input->rows[i], options->compile.emit);
    }
-   if (names_one_file(options) || !enter_folder(job, batch, input->folder, planned->entries > 0))
+   if (names_one_file(options) ||
+       !enter_folder(job, batch, input->folder, planned->entries > 0))
       return;
 
    struct set *ledger = read_ledger(job, input->folder);

@@ -72,7 +72,7 @@ struct batch {
    bool listing;
 
    struct util_dynarray inputs;   /* struct input */
-   struct util_dynarray roots; /* const char *: the folder arguments */
+   struct util_dynarray roots;    /* const char *: the folder arguments */
    struct util_dynarray folders;  /* const char *: all that were searched */
    struct util_dynarray variants; /* struct variant; at least one */
    struct util_dynarray rows;     /* struct row */

@@ -27,7 +27,8 @@ static const struct {
    {"<metal_", true, "Metal source; " BUILD_IT},
    {"namespace metal", true, "Metal source; " BUILD_IT},
    {"kernel void", true, "Metal source; " BUILD_IT},
-   {"[[", true, "Metal source; " BUILD_IT},
+   {"[[buffer(", true, "Metal source; " BUILD_IT},
+   {"[[stage_in]]", true, "Metal source; " BUILD_IT},
    {"<html", true, "a web page; download the raw file"},
 };
 

@@ -104,7 +104,8 @@ selection_of(void *context, const json_t *run, const json_t *baseline)
       _mesa_set_add(selection.inputs, text_at(input, "relative_input"));
    foreach_element (folder, folders) {
       if (json_is_string(folder))
-         _mesa_set_add(selection.roots, path_join(context, json_string_value(folder), ""));
+         _mesa_set_add(selection.roots,
+                       path_join(context, json_string_value(folder), ""));
    }
    foreach_element (old, folders ? rows_of(baseline) : NULL) {
       if (_mesa_set_search(selection.inputs, text_at(old, "relative_input")))

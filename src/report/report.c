@@ -19,8 +19,8 @@ check_report(struct job *job, const json_t *json, const char *path)
    fail_if(!json_is_array(rows_of(json)) || !*chip_of(json, NULL), job, FAIL_CORRUPT,
            "%s is not a run report; `airlift compile --report FILE` writes one", path);
    fail_if(integer_at(json, "schema") != REPORT_SCHEMA, job, FAIL_CORRUPT,
-           "%s is a report of schema %lld, and this airlift reads schema %d", path,
-           integer_at(json, "schema"), REPORT_SCHEMA);
+           "%s does not have \"schema\": %d, which is the one that this airlift reads",
+           path, REPORT_SCHEMA);
 
    foreach_element (row, rows_of(json)) {
       fail_if(!is_row(row), job, FAIL_CORRUPT,
