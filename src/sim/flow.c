@@ -134,39 +134,56 @@ branch(struct wave *wave, lanes_t taken)
    update_active(wave);
 }
 
-static lanes_t
-condition(const struct wave *wave, struct operand predicate, lanes_t lanes)
+/* The lanes in which a predicate is known to be true, and false. */
+struct truth {
+   lanes_t yes, no;
+};
+
+static struct truth
+truth_of(const struct wave *wave, struct operand predicate, lanes_t lanes)
 {
    uint32_t scratch[MAX_LANES];
-   const uint32_t *values = wave_require(wave, predicate, lanes, scratch);
-   uint64_t set[2] = {0};
+   struct column column = wave_read(wave, predicate, scratch);
+   uint64_t words[2] = {0};
 
    for (unsigned lane = first_lane(lanes), end = lanes_end(lanes); lane < end; lane++)
-      set[lane / 64] |= (uint64_t)(values[lane] != 0) << (lane % 64);
+      words[lane / 64] |= (uint64_t)((column.lane[lane] != 0) != predicate.negate)
+                          << (lane % 64);
 
-   lanes_t result = (lanes_t)set[1] << 64 | set[0];
-   return lanes & (predicate.negate ? ~result : result);
+   lanes_t set = (lanes_t)words[1] << 64 | words[0];
+   return (struct truth){lanes & column.defined & set, lanes & column.defined & ~set};
+}
+
+/* Where the op's predicates hold. One of two may be undefined if the other decides. */
+static lanes_t
+condition(const struct wave *wave, const struct op *op, lanes_t lanes)
+{
+   struct truth truth = truth_of(wave, op->sources[0], lanes);
+
+   if (op->source_count > 1) {
+      struct truth other = truth_of(wave, op->sources[1], lanes);
+      truth = op->instr->opc == OPC_BRAA
+                 ? (struct truth){truth.yes & other.yes, truth.no | other.no}
+                 : (struct truth){truth.yes | other.yes, truth.no & other.no};
+   }
+
+   lanes_t unknown = lanes & ~(truth.yes | truth.no);
+   if (unknown)
+      wave_fault(wave, "has a condition that is undefined in lane %u",
+                 first_lane(unknown));
+   return truth.yes;
 }
 
 static lanes_t
 taken_lanes(struct wave *wave, const struct op *op)
 {
-   lanes_t lanes = wave->active.lanes, first = 0, second = 0;
-
-   if (op->source_count > 0)
-      first = condition(wave, op->sources[0], lanes);
-   if (op->source_count > 1)
-      second = condition(wave, op->sources[1], lanes);
+   lanes_t lanes = wave->active.lanes;
 
    switch (op->instr->opc) {
-   case OPC_BRAA:
-      return first & second;
-   case OPC_BRAO:
-      return first | second;
    case OPC_BANY:
-      return first ? lanes : 0;
+      return condition(wave, op, lanes) ? lanes : 0;
    case OPC_BALL:
-      return first == lanes ? lanes : 0;
+      return condition(wave, op, lanes) == lanes ? lanes : 0;
    case OPC_GETONE:
       return lanes & ~wave->leader.lanes;
    case OPC_GETLAST:
@@ -177,7 +194,7 @@ taken_lanes(struct wave *wave, const struct op *op)
    case OPC_JUMP:
       return lanes;
    default:
-      return first;
+      return condition(wave, op, lanes);
    }
 }
 
@@ -214,8 +231,7 @@ run_nop(struct wave *wave, const struct op *op)
 static void
 run_predicate(struct wave *wave, const struct op *op)
 {
-   wave->predicate =
-      op->source_count ? condition(wave, op->sources[0], wave->running) : ALL_LANES;
+   wave->predicate = op->source_count ? condition(wave, op, wave->running) : ALL_LANES;
    update_active(wave);
 }
 
@@ -223,7 +239,7 @@ run_predicate(struct wave *wave, const struct op *op)
 static void
 run_kill(struct wave *wave, const struct op *op)
 {
-   wave->helpers |= condition(wave, op->sources[0], wave->active.lanes);
+   wave->helpers |= condition(wave, op, wave->active.lanes);
 }
 
 /* The preamble may skip a constant whose uses are all guarded. The code can still compute

@@ -167,6 +167,7 @@ AT_RUN_TIME = {
     "the branch stack": (
         f"{NESTED}; to2:\n(jp)nop; to1:\n(jp)nop; to0:\n(jp)nop", "branch stack",
     ),
+    "an undefined condition": ("cmps.u.eq p0.x, r3.x, 0; br p0.x, #1", "condition that is undef"),
     "an endless loop": ("jump #0", "past the limit of 1000 steps"),
 }  # fmt: skip
 
@@ -186,6 +187,7 @@ def test_the_simulator_finds_what_depends_on_values(airlift, tmp_path, name):
         "sel.b32 r2.x, r3.x, r3.y, r3.y",
         "and.b r2.x, r3.x, r3.y",
         "min.u r2.x, r3.y, r3.x",
+        "cmps.u.eq p0.x, r3.x, 0; cmps.u.eq p0.y, r3.y, 0; mov.u32u32 r2.x, 0; brao p0.x, p0.y, #1",
         "shps #after; getone #after; jump #skip; stc.u32 c[4], r48.x, 1; skip:\n(sy)(ss)shpe;"
         "after:\n(jp)cmps.u.eq r2.x, r3.y, c1.x",
     ],
