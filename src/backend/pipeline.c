@@ -233,11 +233,6 @@ select_instructions(const struct backend *backend, struct ir3_shader_variant *va
       clean_up(backend, nir);
    }
 
-   /* Else a register is left unwritten on the paths where its value does not matter,
-    * and no check of the binary could tell that from a fault.
-    */
-   PASS(nir_lower_undef_to_zero);
-   PASS(nir_opt_sink, nir_move_const_undef);
    PASS(ir3_nir_opt_branch_and_or_not);
    PASS(ir3_nir_opt_triops_bitwise);
    PASS(nir_opt_dce);
@@ -248,6 +243,15 @@ select_instructions(const struct backend *backend, struct ir3_shader_variant *va
 
    /* ir3 only expects an if's else to be empty. */
    PASS(nir_opt_if, nir_opt_if_avoid_64bit_phis);
+
+   /* Else a register is left unwritten on the paths where its value does not matter,
+    * and no check of the binary could tell that from a fault.
+    */
+   PASS(nir_lower_undef_to_zero);
+   PASS(nir_opt_sink, nir_move_const_undef);
+
+   /* ir3 schedules by the order that it is given, and this one needs fewer registers. */
+   PASS(nir_opt_move, nir_move_alu | nir_move_comparisons | nir_move_copies);
 }
 
 nir_shader *

@@ -102,16 +102,13 @@ thread_index(struct frontend *fe, unsigned axis)
       return fe->state->thread_index;
 
    nir_builder *b = &fe->b;
-   nir_cursor cursor = b->cursor;
-   b->cursor = fe->state->constants;
+   fe_enter_top(fe);
 
    nir_def *row =
       scale_and_add(b, local_position(fe, 2), group_size(fe, 1), local_position(fe, 1));
    fe->state->thread_index =
       scale_and_add(b, row, group_size(fe, 0), local_position(fe, 0));
-
-   fe->state->constants = b->cursor;
-   b->cursor = cursor;
+   fe_leave_top(fe);
    return fe->state->thread_index;
 }
 

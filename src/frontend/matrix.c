@@ -11,22 +11,30 @@
 #define ORDER 8
 
 static nir_def *
-own_row(struct frontend *fe)
+coordinate(struct frontend *fe, bool is_row)
 {
    nir_builder *b = &fe->b;
+   fe_enter_top(fe);
    nir_def *lane = fe_simd_lane(fe);
-   return nir_ior(b, nir_iand_imm(b, nir_ushr_imm(b, lane, 2), 4),
-                  nir_iand_imm(b, nir_ushr_imm(b, lane, 1), 3));
+   nir_def *high = nir_iand_imm(b, nir_ushr_imm(b, lane, is_row ? 2 : 1), 4);
+   nir_def *low = is_row ? nir_iand_imm(b, nir_ushr_imm(b, lane, 1), 3)
+                         : nir_iand_imm(b, nir_ishl_imm(b, lane, 1), 2);
+   nir_def *both = nir_ior(b, high, low);
+   fe_leave_top(fe);
+   return both;
+}
+
+static nir_def *
+own_row(struct frontend *fe)
+{
+   return coordinate(fe, true);
 }
 
 /* Of element 0. */
 static nir_def *
 own_column(struct frontend *fe)
 {
-   nir_builder *b = &fe->b;
-   nir_def *lane = fe_simd_lane(fe);
-   return nir_ior(b, nir_iand_imm(b, nir_ushr_imm(b, lane, 1), 4),
-                  nir_iand_imm(b, nir_ishl_imm(b, lane, 1), 2));
+   return coordinate(fe, false);
 }
 
 /* What to xor a lane with, to xor its row or its column with `change`. */

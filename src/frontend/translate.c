@@ -81,8 +81,8 @@ begin_nir(struct frontend *fe, const nir_shader_compiler_options *nir_options)
    ralloc_steal(fe->job, nir);
    nir->info.internal = false;
 
-   /* Constants go between two placeholders, so that the code stays after them. */
-   fe->state->constants = nir_after_instr(nir_def_instr(nir_imm_false(&fe->b)));
+   /* The top lies between two placeholders, so that the code stays after it. */
+   fe->state->top = nir_after_instr(nir_def_instr(nir_imm_false(&fe->b)));
    nir_imm_true(&fe->b);
 
    if (entry->stage == AIR_KERNEL) {

@@ -53,9 +53,9 @@ struct translation {
    /* COMPUTED_KINDS for each argument, then for each output; NULL where there is none. */
    LLVMValueRef *computed;
 
-   /* Where the next constant goes, and whether one is being made. */
-   nir_cursor constants;
-   bool in_constant;
+   /* For fe_enter_top(). */
+   nir_cursor top;
+   unsigned top_depth;
 
    nir_def *thread_index;
    struct util_dynarray tables;
@@ -153,6 +153,8 @@ struct leaf *fe_leaves(struct frontend *fe, LLVMTypeRef type);
 unsigned fe_lane_bits(struct frontend *fe, LLVMTypeRef scalar);
 uint64_t fe_constant_bits(struct frontend *fe, LLVMValueRef constant);
 const struct value *fe_raw_value(struct frontend *fe, LLVMValueRef value);
+void fe_enter_top(struct frontend *fe);
+void fe_leave_top(struct frontend *fe);
 void fe_define(struct frontend *fe, LLVMValueRef value, const struct value *lanes);
 
 /* bits.c: a little-endian string of bits, for casts and memory accesses. */

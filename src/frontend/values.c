@@ -224,6 +224,23 @@ constant_value(struct frontend *fe, LLVMValueRef constant)
    return value;
 }
 
+/* Until fe_leave_top(), code goes after what is already at the top of the function. That
+ * is for what every block may want, and no loop should repeat. Calls may nest.
+ */
+void
+fe_enter_top(struct frontend *fe)
+{
+   if (fe->state->top_depth++ == 0)
+      SWAP(fe->b.cursor, fe->state->top);
+}
+
+void
+fe_leave_top(struct frontend *fe)
+{
+   if (--fe->state->top_depth == 0)
+      SWAP(fe->b.cursor, fe->state->top);
+}
+
 void
 fe_define(struct frontend *fe, LLVMValueRef value, const struct value *lanes)
 {
@@ -241,21 +258,11 @@ fe_raw_value(struct frontend *fe, LLVMValueRef value)
       fe_fail(fe, FAIL_INSTRUCTION,
               "metadata and assembly are not supported as operands");
 
-   /* A constant is made once, after those before it at the top of the function. */
-   nir_cursor *top = &fe->state->constants, cursor = fe->b.cursor;
-   bool outermost = !fe->state->in_constant;
-   if (outermost)
-      fe->b.cursor = *top;
-
-   fe->state->in_constant = true;
+   fe_enter_top(fe);
    lanes = constant_value(fe, value);
-   fe_define(fe, value, lanes);
+   fe_leave_top(fe);
 
-   if (outermost) {
-      fe->state->in_constant = false;
-      *top = fe->b.cursor;
-      fe->b.cursor = cursor;
-   }
+   fe_define(fe, value, lanes);
    return lanes;
 }
 
