@@ -90,6 +90,24 @@ branches_back(struct set *earlier, LLVMValueRef terminator)
    return false;
 }
 
+/* LLVM folds a constant of such a cast to a vector of the wrong length. */
+static void
+refuse_uneven_cast(struct frontend *fe, LLVMValueRef instruction)
+{
+   if (!LLVMIsABitCastInst(instruction))
+      return;
+
+   LLVMTypeRef from = LLVMTypeOf(LLVMGetOperand(instruction, 0)),
+               to = LLVMTypeOf(instruction);
+   unsigned narrow = MIN2(fe_bits(from), fe_bits(to)),
+            wide = MAX2(fe_bits(from), fe_bits(to));
+   if (narrow && wide % narrow) {
+      fe->instruction = instruction;
+      fe_fail(fe, FAIL_TYPE, "a cast from %s to %s is not supported",
+              fe_type_name(fe, from), fe_type_name(fe, to));
+   }
+}
+
 /* A copy that a call makes of its operand cannot be left in a variable. */
 static bool
 takes_copies(LLVMValueRef function)
@@ -146,6 +164,7 @@ survey_function(struct surveyor *surveyor, LLVMValueRef function, unsigned depth
 
    air_foreach_block (block, function) {
       air_foreach_instruction (instruction, block) {
+         refuse_uneven_cast(fe, instruction);
          info->size++;
          info->synchronises |= synchronises(instruction);
          surveyor->found.has_allocas |= LLVMIsAAllocaInst(instruction) != NULL;

@@ -21,6 +21,8 @@ REFUSALS = [
      "define i32 @again(i32 %n) {\n%m = call i32 @again(i32 %n)\nret i32 %m\n}"),
     ("double", 4, "double", "%d = uitofp i32 %x to double\n%r = fptoui double %d to i32", ""),
     ("type", 4, "i128", "%w = load i128, p1 %in\n%r = trunc i128 %w to i32", ""),
+    ("type", 4, "<2 x i24>",
+     f"%v = load <3 x i16>, p1 %in\n%w = bitcast <3 x i16> %v to <2 x i24>\n{PLAIN}", ""),
     ("instruction", 4, "atomicrmw", "%r = atomicrmw add p1 %in, i32 1 monotonic", ""),
     ("instruction", 4, "constant memory", f"store i32 1, p2 %loose\n{PLAIN}", ""),
     ("address-space", 4, "cast", "%p = addrspacecast p3 %shared to p1\n%r = load i32, p1 %p", ""),

@@ -98,7 +98,8 @@ CASES = {
            %long = bitcast <2 x i32> %two to i64
            %cut = trunc i64 %long to i48
            %shorts = bitcast i48 %cut to <3 x i16>
-           %odd = bitcast <3 x i16> %shorts to <2 x i24>
+           %whole = bitcast <3 x i16> %shorts to i48
+           %odd = bitcast i48 %whole to <2 x i24>
            %second = extractelement <2 x i24> %odd, i32 1
            %r = zext i24 %second to i32""",
         lambda t: (t.y << 32 | t.x) >> 24 & 0xFFFFFF,
