@@ -189,20 +189,35 @@ note_read(const struct place *place, struct byte *byte)
    byte->read_stamp = joined_stamp(place, byte->read_stamp);
 }
 
-/* Writing what is already there is harmless in any order. */
+/* No barrier orders two threadgroups, but they share only device memory. */
+static bool
+is_recent(const struct place *place, uint32_t stamp)
+{
+   return stamp && (place->region->space != AIR_SPACE_THREADGROUP ||
+                    stamp >> STAMP_TIME_SHIFT >= place->warp->oracle->group_synced);
+}
+
 static inline void
 note_write(const struct place *place, struct byte *byte, bool changes)
 {
    /* Two lanes' writes are in order only if a read came between: a compiler merges them.
     */
    bool lockstep = in_lockstep(place) && byte->read_stamp;
+
+   /* Writing what is there is harmless, unless it could come before another value's read.
+    */
    if (!changes) {
+      if (byte->replaced && !is_ordered(place, byte->write_stamp, in_lockstep(place)))
+         race(place, byte);
       byte->write_stamp = joined_stamp(place, byte->write_stamp);
       return;
    }
+
    if (!is_ordered(place, byte->write_stamp, lockstep) ||
        !is_ordered(place, byte->read_stamp, lockstep))
       race(place, byte);
+   byte->replaced = is_recent(place, byte->read_stamp) ||
+                    (byte->replaced && is_recent(place, byte->write_stamp));
    byte->write_stamp = place->stamp;
    byte->read_stamp = 0;
 }

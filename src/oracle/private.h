@@ -161,7 +161,9 @@ struct byte {
    uint8_t format : 2;
    uint8_t reduction : 3; /* the atomics that last changed it, if they commute */
    float error;
-   uint32_t write_stamp, read_stamp;
+   uint32_t read_stamp;
+   uint32_t write_stamp : 31;
+   uint32_t replaced : 1; /* a value that had been read, with no barrier since */
 };
 
 struct page {
@@ -231,7 +233,7 @@ struct warp {
 
 #define MAX_WARPS (ORACLE_MAX_THREADS / ORACLE_LANES)
 
-#define MAX_CLOCK (1u << 19)
+#define MAX_CLOCK (1u << 18)
 
 /* Addresses below this region number are the host's. */
 #define FIRST_OWN_REGION (ORACLE_MAX_BUFFERS + 1)

@@ -39,6 +39,11 @@ ENDINGS = {
     "read-only": ("store i32 1, p1 %x.at", "read-only"),
     "two writes": ("store i32 %id, p1 %out", "race"),
     "two writes of one value": ("store i32 7, p1 %out", "ran"),
+    "one value over another's reads": (
+        "%c = icmp eq i32 %id, 0; br i1 %c, label %a, label %b; a:; store i32 1, p3 @shared; "
+        "load i32, p3 @shared; br label %b; b:; store i32 0, p3 @shared",
+        "race",
+    ),
     "read before a write": ("%v = load i32, p1 %out; %r = add i32 %v, 1", "race"),
     "another SIMD group's write": (neighbour(32), "race"),
     "behind a barrier": (neighbour(32, BARRIER), "ran"),
