@@ -4,7 +4,8 @@
  *
  * If the function passes as it is, prints "INDEX ASSEMBLY" for each instruction that its
  * cases executed, and an empty line. Then it answers each "INDEX ASSEMBLY" that it reads
- * with "invalid", or with the verdict on the binary that has that instruction instead.
+ * with what becomes of the binary that has that instruction instead: "invalid",
+ * "survived", or what caught it, "cases" or "static".
  */
 #include "ir3-isa.h"
 
@@ -49,10 +50,20 @@ qualify(struct job *job, const struct subject *subject)
 }
 
 static void
+check_statically(struct job *job, void *data)
+{
+   const struct subject *subject = data;
+   sim_check_binary(job, subject->compiled.description, subject->compiled.bin);
+}
+
+/* `airlift qualify` implies --verify. The cases go first here, to show what they find. */
+static void
 print_verdict(struct job *job, void *subject)
 {
-   json_t *result = qualify(job, subject);
-   printf("%s %s\n", text_at(result, "verdict"), text_at(result, "reason"));
+   if (strcmp(text_at(qualify(job, subject), "verdict"), "mismatch") == 0)
+      puts("cases");
+   else
+      puts(job_try(job, check_statically, subject) ? "survived" : "static");
 }
 
 static void

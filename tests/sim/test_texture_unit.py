@@ -172,7 +172,9 @@ def test_formats_decode_and_encode(texture, tmp_path, name):
     settings, shape = f"format={name},size=64", {"dimension": "1d", "texel": texel}
 
     load = f"ldib.b.typed.1d.{kind}.4.imm.base3 r2.x, r0.x, 1"
-    assert np.allclose(texture(load, stored, settings, U[:64], **shape).view(dtype), values, 2e-7, 0)
+    assert np.allclose(
+        texture(load, stored, settings, U[:64], **shape).view(dtype), values, 2e-7, 0
+    )
 
     store = f"stib.b.typed.1d.{kind}.4.imm.base3 r2.x, r0.x, 1"
     texture(store, 0 * stored, settings, *values.T.copy(), **shape)
