@@ -258,9 +258,12 @@ remove_failed(struct job *job, void *data)
    const struct input *input = ((struct visit *)data)->input;
    struct set *failed = string_set(job);
 
+   /* OUT.bin was to come from an unreadable input, unless another had the function. */
+   bool owns_named_file = names_one_file(batch->options) && batch->selected_count == 0;
+
    for (unsigned i = 0; i < input->row_count; i++) {
       struct row row = input->rows[i];
-      if (!row.problem.message || !(row.function || names_one_file(batch->options)))
+      if (!row.problem.message || !(row.function || owns_named_file))
          continue;
       if (failed->entries == 0 && !enter_folder(job, batch, input->folder, false))
          return;

@@ -76,6 +76,7 @@ struct batch {
    struct util_dynarray folders;  /* const char *: all that were searched */
    struct util_dynarray variants; /* struct variant; at least one */
    struct util_dynarray rows;     /* struct row */
+   unsigned selected_count;       /* functions, in all shards */
    struct hash_table *modules;    /* by digest */
    struct guard *guard;
 };

@@ -208,7 +208,9 @@ def test_a_bad_report_is_malformed(airlift, contents, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_report_as_windows_saves_it(airlift, base, encoding):
-    text = json.dumps(read_json("base.json"), indent=2).replace("\n", "\r\n").replace(": 1,", ": 1.0,")
+    text = (
+        json.dumps(read_json("base.json"), indent=2).replace("\n", "\r\n").replace(": 1,", ": 1.0,")
+    )
     write("saved.json", text.encode(encoding))
     assert airlift("report", "saved.json").stdout == "airlift: 3 compiled, 1 refused\n"
 
