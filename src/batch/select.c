@@ -62,7 +62,6 @@ select_functions(struct batch *batch)
 {
    const struct batch_options *options = batch->options;
    struct set *used = string_set(batch->job);
-   unsigned selected = 0;
 
    util_dynarray_foreach (&batch->inputs, struct input, input) {
       if (input->problem.message) {
@@ -72,16 +71,16 @@ select_functions(struct batch *batch)
       for (unsigned i = 0; i < input->function_count; i++) {
          if (is_selected(options, &input->functions[i].stored, used)) {
             add_rows(batch, input, &input->functions[i]);
-            selected++;
+            batch->selected_count++;
          }
       }
    }
 
    fail_if(
-      names_one_file(options) && (selected > 1 || batch->rows.size == 0), batch->job,
+      names_one_file(options) && (batch->selected_count > 1 || batch->rows.size == 0), batch->job,
       FAIL_USAGE,
       "-o %s takes one function, but %u are selected; use --function, or name a folder",
-      options->output, selected);
+      options->output, batch->selected_count);
    if (has_excuse(batch))
       return;
 
@@ -89,7 +88,7 @@ select_functions(struct batch *batch)
       fail_if(!_mesa_set_search(used, *pattern), batch->job, FAIL_USAGE,
               "no function matches %s; `airlift list` shows their names", *pattern);
    }
-   fail_if(selected == 0 && options->stages.size > 0, batch->job, FAIL_USAGE,
+   fail_if(batch->selected_count == 0 && options->stages.size > 0, batch->job, FAIL_USAGE,
            "no %sfunction has that --stage; `airlift list` shows their stages",
            options->patterns.size ? "matching " : "");
 }

@@ -140,3 +140,12 @@ def test_clearing_leaves_the_files_of_others(airlift, use):
     airlift("cache", "--clear", env={"AIRLIFT_CACHE": "cache"})
     assert tree("cache") == theirs
     assert airlift("cache", "cache").stdout.split()[:2] == ["entries", "0"]
+
+
+@pytest.mark.release
+def test_a_warm_run_of_real_functions_gives_the_same_files(rows, corpus):
+    arguments = [corpus("air/llama.rn"), "--function", "kernel_*norm*", "--cache", "cache"]
+    cold = rows(*arguments)
+    os.rename("out", "cold")
+    assert rows(*arguments) == [{**row, "cache": "hit"} for row in cold]
+    assert tree("out") == tree("cold")

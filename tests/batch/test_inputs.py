@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import resource
 import struct
 from pathlib import Path
 
@@ -118,9 +119,28 @@ def test_a_name_twice_is_malformed(rows):
     assert "two functions named k" in row["refusal"]["message"]
 
 
-def test_a_file_past_the_limit_is_refused_unread(rows):
-    os.truncate(write("huge.metallib", b"MTLB"), 1 << 40)
-    assert rows("huge.metallib", expect=3)[0]["refusal"]["code"] == "too-large"
+@pytest.mark.release
+def test_an_input_past_a_limit_is_refused_in_little_time_and_memory(rows):
+    os.truncate(write("in/huge.metallib", b"MTLB"), 1 << 40)
+
+    size = 4 << 20
+    header = bytearray(library([]))
+    struct.pack_into("<Q", header, 32, size)
+    struct.pack_into("<I", header, 88, 1000001)
+    os.truncate(write("in/many.metallib", header), 92 + size)
+
+    # A small library whose functions all claim one large module.
+    shared = bytearray(library([Function(f"k{index}", bytes(16)) for index in range(300)]))
+    struct.pack_into("<Q", shared, 80, 2 * size)
+    claim = [tag("MDSZ", struct.pack("<Q", claimed)) for claimed in (16, size)]
+    os.truncate(write("in/overlapping.metallib", shared.replace(*claim)), 3 * size)
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
+        resource.setrlimit(resource.RLIMIT_CPU, (2, 2))
+
+    found = rows("in", preexec_fn=cap, expect=3)
+    assert [row["refusal"]["code"] for row in found] == ["too-large"] * 3
 
 
 def test_a_pipe_is_an_input(rows):

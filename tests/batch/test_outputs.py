@@ -101,6 +101,11 @@ def test_a_failure_removes_the_files_of_an_earlier_run(airlift, output, contents
     assert os.listdir("out") == []
 
 
+def test_an_unreadable_input_does_not_take_the_bin_of_another(airlift):
+    airlift("missing.air", write("a.ll", kernels("k")), "-o", "out/k.bin", expect=1)
+    assert list(tree("out")) == files_of("k")
+
+
 def test_only_our_own_stale_files_are_removed(airlift):
     airlift(write("a.ll", kernels("kept", "gone", "taken")), "-o", "out")
     theirs = {
