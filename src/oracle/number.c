@@ -154,7 +154,9 @@ number_result(struct number result, const struct number *x, unsigned count,
    result.signless |= !!(flags & LLVMFastMathNoSignedZeros);
    if (unlikely(fabs(result.value) - result.error < formats[format].smallest) &&
        (result.value != 0 || result.error != 0)) {
-      result.error = MAX2(result.error, fabs(float_round(result.value, format)));
+      double step =
+         result.error > 0 ? formats[format].smallest * formats[format].epsilon : 0;
+      result.error = MAX2(result.error + step, fabs(float_round(result.value, format)));
       result.signless = true;
    }
    return number_cell(result, format);

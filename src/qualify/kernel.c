@@ -12,11 +12,11 @@ static const unsigned threadgroups[THREADGROUP_CHOICES][3] = {
 static const unsigned grids[][3] = {
    [GRID_SINGLE] = {2, 2, 2},
    [GRID_PARTIAL] = {3, 2, 2},
+   [GRID_RAGGED] = {3, 3, 3},
    {4, 2, 2},
    {2, 4, 2},
    {2, 2, 4},
    {4, 4, 4},
-   {3, 3, 3},
    {6, 2, 2},
    {2, 3, 2},
    {2, 2, 3},

@@ -397,3 +397,13 @@ recipe_stretch(struct recipe *recipe, uint64_t *random)
          knob->value += fmod(knob->value, 16) == 0 ? ceil(large / 16) * 16 : large;
    }
 }
+
+void
+recipe_go_far(struct recipe *recipe, uint64_t *random)
+{
+   struct knob *far = pick(recipe, ~0ull, KIND(ORIGIN), random);
+   recipe_set_kind(recipe, KNOB_GRID, GRID_RAGGED);
+   recipe_set_kind(recipe, KNOB_ORIGIN, 0);
+   if (far)
+      far->value = (1 << 16) + random_below(random, 1 << 19);
+}

@@ -31,6 +31,7 @@ enum knob_kind {
 enum {
    GRID_SINGLE,
    GRID_PARTIAL,
+   GRID_RAGGED, /* partial along every axis */
 };
 
 enum integer_style {
@@ -127,6 +128,9 @@ void recipe_vary(struct recipe *recipe, uint64_t *random);
 
 /* Makes ids and some integers so large that their high halves matter. */
 void recipe_stretch(struct recipe *recipe, uint64_t *random);
+
+/* Moves the grid's far corner, which is cut short, a long way along one axis. */
+void recipe_go_far(struct recipe *recipe, uint64_t *random);
 
 void recipe_set_kind(struct recipe *recipe, enum knob_kind kind, double value);
 

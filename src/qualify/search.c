@@ -269,7 +269,7 @@ static void
 explore(struct search *s)
 {
    struct recipe recipe;
-   unsigned die = s->found.cases_with_output ? random_below(&s->random, 5) : 0;
+   unsigned die = s->found.cases_with_output ? random_below(&s->random, 6) : 0;
 
    if (die < 2) {
       /* A kernel that needs one size of threadgroup keeps failing in these ways. */
@@ -278,7 +278,9 @@ explore(struct search *s)
       recipe_begin(&recipe, s->beginnings++, is_choosy ? s->widest : NULL, &s->random);
    } else {
       recipe = any_kept(s);
-      (die == 2 ? recipe_vary : recipe_stretch)(&recipe, &s->random);
+      (die == 2   ? recipe_vary
+       : die == 3 ? recipe_go_far
+                  : recipe_stretch)(&recipe, &s->random);
    }
    attempt(s, &recipe, wants_more_cases(s));
 }
