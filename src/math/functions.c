@@ -45,6 +45,7 @@ static nir_def *
 evaluate(struct frontend *fe, int data, enum format format, nir_def **x, unsigned count)
 {
    nir_builder *b = &fe->b;
+   keep_infinities(b);
    enum function function = data & FUNCTION_MASK;
    enum precision precision = is_fast(fe, data, format) ? FAST
                               : format == HALF          ? FOR_HALF

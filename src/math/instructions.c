@@ -51,12 +51,26 @@ has_exact_reciprocal(nir_def *x)
    return !(magnitude & MANTISSA_BITS) && uif(magnitude) <= 0x1p126F;
 }
 
+static bool
+is_half_within(nir_def *x, float limit)
+{
+   return nir_def_is_const(x) &&
+          fabs(nir_const_value_as_float(nir_def_as_load_const(x)->value[0], 16)) <= limit;
+}
+
+/* The reciprocal of a half above 2^14 flushes, though the quotient need not. */
+static bool
+may_invert_half(nir_def *dividend, nir_def *divisor)
+{
+   return is_half_within(dividend, 1) || is_half_within(divisor, 0x1p14F);
+}
+
 static nir_def *
 divide(struct frontend *fe, nir_def **x, enum format format)
 {
    nir_builder *b = &fe->b;
    bool fast = fe_fast_math(fe) & (LLVMFastMathAllowReciprocal | LLVMFastMathApproxFunc);
-   if (fast && format == HALF)
+   if (fast && format == HALF && may_invert_half(x[0], x[1]))
       return nir_fmul(b, x[0], nir_frcp(b, x[1]));
 
    nir_def *dividend = math_widen(b, x[0], format);
@@ -130,6 +144,7 @@ math_instruction(struct frontend *fe, LLVMValueRef instruction, nir_def **x)
    LLVMTypeRef from = LLVMTypeOf(LLVMGetOperand(instruction, 0));
    LLVMTypeRef to = LLVMTypeOf(instruction);
    enum format format = math_format(from);
+   keep_infinities(b);
 
    switch (opcode) {
    case LLVMFNeg:

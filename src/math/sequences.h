@@ -77,6 +77,15 @@ be_strict(nir_builder *b)
    b->fp_math_ctrl = nir_fp_no_fast_math;
 }
 
+/* Whatever `ninf` allows: attention kernels built with fast math mask with -INFINITY, and
+ * work on Apple's GPUs.
+ */
+static inline void
+keep_infinities(nir_builder *b)
+{
+   b->fp_math_ctrl |= nir_fp_preserve_inf;
+}
+
 /* A float constant as wide as `like`. */
 static inline nir_def *
 number(nir_builder *b, double value, const nir_def *like)

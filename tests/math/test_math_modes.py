@@ -285,6 +285,21 @@ EXAMPLES = [
         [1],
         [0],
     ),
+    (("%r0 = fdiv fast half %a, %b", [HALF] * 2, [HALF]), [30000, 20000], [1.5]),
+    (("%r0 = fdiv fast half %a, 0xH7800", [HALF], [HALF]), [49152], [1.5]),
+    (("%r0 = fdiv fast half 1.0, %a", [HALF], [HALF]), [4], [0.25]),
+    (("%r0 = fcmp fast ogt float %a, 0xFFF0000000000000", [FLOAT], [I1]), [-INF], [0]),
+    (("%r0 = fcmp fast oeq half %a, 0xHFC00", [HALF], [I1]), [-INF], [1]),
+    (
+        (
+            "%m = call fast float @air.fast_fmax.f32(float %a, float 0xFFF0000000000000); "
+            "%s = fmul fast float %m, 3.0; %r0 = fcmp fast ogt float %s, 0xFFF0000000000000",
+            [FLOAT],
+            [I1],
+        ),
+        [-INF],
+        [0],
+    ),
     (sincos("sincos"), [-0.0], [-0.0, 1]),
     (sincos("fast_sincos"), [0], [0, 1]),
     (unary("llvm.nearbyint"), [2.5], [2]),

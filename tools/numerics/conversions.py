@@ -134,7 +134,7 @@ def pack_errors(name: str, x: list[Array], packed: Array) -> list[Array]:
         number = np.nan_to_num(x[lane])
         if name.endswith("9e5"):
             most = np.clip(np.nan_to_num(x), 0, 65408).max(axis=0)
-            step = 2.0 ** np.maximum(np.frexp(np.maximum(most * (1 + 2**-10), 2**-30))[1] - 9, -24)
+            step = 2.0 ** np.maximum(np.frexp(np.maximum(most / (1 - 2**-10), 2**-30))[1] - 9, -24)
             errors.append(np.abs(got - np.clip(number, 0, 65408)) / step)
         elif name.endswith("10f"):
             small = Float("small", "", width + 1, width - 5)

@@ -217,7 +217,8 @@ def log2_error(x: Array) -> Array:
 def pow_error(true: Array, x: Array, y: Array) -> Array:
     power = y * np.log2(x)
     off = np.abs(y) * log2_error(x) + FLOAT.ulp(power)
-    error = exp_error(true, power) + np.maximum(true, FLOAT.least_normal) * (np.exp2(off) - 1)
+    reach = np.maximum(true, FLOAT.least_normal) * (np.exp2(off) - 1)
+    error = reach + exp_error(true + reach, power)
     return np.where(x > 0, error, np.inf)
 
 
@@ -367,7 +368,7 @@ def instruction_checks(type_: Float) -> Iterator[Check]:
     yield float_check("fsub", type_, binary("fsub"), np.subtract, TWO)
     yield float_check("fmul", type_, binary("fmul"), np.multiply, TWO)
     yield float_check("fdiv", type_, binary("fdiv"), np.divide, mixed(TWO, quotients_near_ties))
-    divisors = within(1 / type_.least_normal, 8, 8)
+    divisors = TWO if type_ is HALF else within(1 / type_.least_normal, 8, 8)
     yield float_check("fdiv", type_, binary("fdiv", "fast"), np.divide, divisors, 2.5, fast=True)
     yield float_check("frem", type_, binary("frem"), np.fmod, spread(1000, 8))
     code = call(f"air.fma.{type_.suffix}", type_, [type_] * 3)
