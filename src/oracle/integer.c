@@ -322,18 +322,14 @@ integer_compare(const struct op *op, const struct cell *const *x)
    return always_less == ever_less ? known(always_less != negate) : undefined(1);
 }
 
-/* x[0] + x[1] * x[2] + immediate, where x[1] has the type op->from. A pointer that
- * strays into another region is poison.
- */
+/* x[0] + x[1] * x[2] + immediate, where x[1] has the type op->from. */
 struct cell
 pointer_offset(const struct op *op, const struct cell *const *x)
 {
-   uint64_t address =
-      x[0]->bits + signed_value(x[1]->bits, op->from.bits) * x[2]->bits + op->immediate;
-   uint64_t region = x[0]->bits >> ORACLE_ADDRESS_SHIFT;
    if (x[0]->unknown | x[1]->unknown)
       return undefined(64);
-   return known(region && address >> ORACLE_ADDRESS_SHIFT != region ? 1 : address);
+   uint64_t bytes = signed_value(x[1]->bits, op->from.bits) * x[2]->bits + op->immediate;
+   return known(address_plus(x[0]->bits, bytes));
 }
 
 /* The inputs end to end, less their lowest `immediate` bits. */

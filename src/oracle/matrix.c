@@ -46,7 +46,7 @@ run_initialise(struct warp *w, const struct op *op)
 
 /* Where a matrix lies, in elements. */
 struct tile {
-   uint64_t start;
+   uint64_t pointer, start;
    int64_t row_step, column_step;
    sources_t sources;
 };
@@ -65,9 +65,9 @@ tile_of(struct warp *w, const struct op *op, unsigned first, unsigned element_by
    bool transpose = !has_strides && uniform_operand(w, op, first + 3, 0);
 
    struct tile tile = {
-      .start = uniform_operand(w, op, first, 0) +
-               element_bytes * ((uint64_t)uniform_operand(w, op, origin, 0) * x_step +
-                                (uint64_t)uniform_operand(w, op, origin, 1) * y_step),
+      .pointer = uniform_operand(w, op, first, 0),
+      .start = (uint64_t)uniform_operand(w, op, origin, 0) * x_step +
+               (uint64_t)uniform_operand(w, op, origin, 1) * y_step,
       .row_step = transpose ? x_step : y_step,
       .column_step = transpose ? y_step : x_step,
    };
@@ -82,9 +82,10 @@ static struct place
 element_place(struct warp *w, const struct op *op, const struct tile *tile, unsigned lane,
               unsigned element, unsigned bytes)
 {
-   uint64_t index = (uint64_t)tile->row_step * row_of(lane) +
+   uint64_t index = tile->start + (uint64_t)tile->row_step * row_of(lane) +
                     (uint64_t)tile->column_step * column_of(lane, element);
-   return place_of(w, op, lane, tile->start + index * bytes, bytes, bytes, tile->sources);
+   return place_of(w, op, lane, address_plus(tile->pointer, index * bytes), bytes, bytes,
+                   tile->sources);
 }
 
 static void
@@ -171,8 +172,8 @@ copy_place(struct warp *w, const struct op *op, unsigned pointer, uint64_t index
    w->oracle->status.loop_sources |= sources;
    spend(w, op, 8 + MIN2(count, UINT32_MAX) * size, sources);
    return place_of(w, op, first_lane(w),
-                   uniform_operand(w, op, pointer, 0) + index * size, count * size,
-                   MAX2(uniform_operand(w, op, 1, 0), 1), sources);
+                   address_plus(uniform_operand(w, op, pointer, 0), index * size),
+                   count * size, MAX2(uniform_operand(w, op, 1, 0), 1), sources);
 }
 
 static void

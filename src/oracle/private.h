@@ -308,6 +308,15 @@ cells_equal(const struct cell *a, const struct cell *b)
    return !unknown || (a->format && same_cell(a, b)) ? known(true) : undefined(1);
 }
 
+/* A pointer that strays into another region points nowhere. */
+static inline uint64_t
+address_plus(uint64_t address, uint64_t bytes)
+{
+   uint64_t region = address >> ORACLE_ADDRESS_SHIFT;
+   return region && (address + bytes) >> ORACLE_ADDRESS_SHIFT != region ? 1
+                                                                        : address + bytes;
+}
+
 static inline const struct cell *
 reg_cell(const struct reg *reg, unsigned lane)
 {

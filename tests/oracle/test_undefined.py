@@ -29,6 +29,11 @@ ENDINGS = {
         "%p = getelementptr i8, p1 %in, i64 17179869184; load i8, p1 %p",
         "bounds",
     ),
+    "a matrix in another buffer": (
+        "call <64 x float> @air.simdgroup_matrix_8x8_load.v64f32.p1f32(p1 %in, i64 8, "
+        "<2 x i64> <i64 4294967296, i64 0>, i1 false)",
+        "bounds",
+    ),
     "past a private array": (
         "%a = alloca [4 x i32]; %p = getelementptr i32, ptr %a, i32 %id; store i32 1, ptr %p",
         "bounds",
@@ -175,6 +180,12 @@ ERRORS = {
         (1, 1.5),
         ULP,
         3 * ULP,
+    ),
+    "an inexact zero": (
+        "%s = fdiv fast float %x, %y; %r = fsub float %s, %s",
+        (2.0**-120, 3),
+        2.0**-143,
+        2.0**-140,
     ),
     "a denormal product": (
         "%r = fmul float %x, %y",
