@@ -77,8 +77,8 @@ select_functions(struct batch *batch)
    }
 
    fail_if(
-      names_one_file(options) && (batch->selected_count > 1 || batch->rows.size == 0), batch->job,
-      FAIL_USAGE,
+      names_one_file(options) && (batch->selected_count > 1 || batch->rows.size == 0),
+      batch->job, FAIL_USAGE,
       "-o %s takes one function, but %u are selected; use --function, or name a folder",
       options->output, batch->selected_count);
    if (has_excuse(batch))
