@@ -6,6 +6,9 @@
 /* Every pure float, integer, conversion and packing intrinsic. NULL ends the list. */
 extern const struct intrinsic *const math_intrinsics[];
 
+/* To be called on each function before LLVM's passes run. */
+void math_protect_infinities(LLVMValueRef function, LLVMBuilderRef builder);
+
 /* Sets the shader's float controls. */
 void math_begin(struct frontend *fe);
 

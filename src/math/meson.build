@@ -5,6 +5,7 @@ sources += files(
   'exponential.c',
   'fma.c',
   'functions.c',
+  'infinities.c',
   'instructions.c',
   'integer.c',
   'integer_divide.c',

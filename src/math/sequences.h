@@ -77,9 +77,7 @@ be_strict(nir_builder *b)
    b->fp_math_ctrl = nir_fp_no_fast_math;
 }
 
-/* Whatever `ninf` allows: attention kernels built with fast math mask with -INFINITY, and
- * work on Apple's GPUs.
- */
+/* Whatever `ninf` allows: infinities.c says why. */
 static inline void
 keep_infinities(nir_builder *b)
 {

@@ -300,6 +300,17 @@ EXAMPLES = [
         [-INF],
         [0],
     ),
+    (
+        (
+            "%p = alloca float; store float %a, ptr %p; %x = load float, ptr %p; "
+            "%r0 = fcmp fast ogt float %x, 0xFFF0000000000000; "
+            "%r1 = fadd fast float %x, 0xFFF0000000000000",
+            [FLOAT],
+            [I1, FLOAT],
+        ),
+        [-INF],
+        [0, -INF],
+    ),
     (sincos("sincos"), [-0.0], [-0.0, 1]),
     (sincos("fast_sincos"), [0], [0, 1]),
     (unary("llvm.nearbyint"), [2.5], [2]),
