@@ -47,13 +47,13 @@ static double
 edge_float(enum float_format format, bool finite, uint64_t *random)
 {
    int reach = format == FORMAT_HALF ? 14 : 126;
-   double size =
-      finite || random_below(random, 2)
-         ? random_of(random, 0, 0, 1, 0.5, 2, 1.5, 2.5, 255, 0x1p-12, 0x1.4p-20)
-         : random_of(random, INFINITY, NAN, 65504, ldexp(1, -reach),
-                     ldexp(1.25, -reach - 3), ldexp(1.75, reach + 1),
-                     ldexp(1 + random_fraction(random),
-                           (int)random_below(random, 2 * reach) - reach));
+   double size = finite || random_below(random, 2)
+                    ? random_of(random, 0, 0, 1, 0.5, 2, 1.5, 2.5, 255, 0x1p-12,
+                                0x1.4p-20, format == FORMAT_HALF ? 100 : 0x1.35p18)
+                    : random_of(random, INFINITY, NAN, 65504, ldexp(1, -reach),
+                                ldexp(1.25, -reach - 3), ldexp(1.75, reach + 1),
+                                ldexp(1 + random_fraction(random),
+                                      (int)random_below(random, 2 * reach) - reach));
    return random_below(random, 2) ? size : -size;
 }
 
