@@ -206,3 +206,24 @@ def test_a_predicate_that_reaches_a_join_as_two_copies(airlift, tmp_path):
         Kernel(airlift, tmp_path, module(text)).check(
             lambda t, detour=detour: 3 if t.x & 1 else int(detour and t.y < 2000000000)
         )
+
+
+def test_a_predicated_block_that_ends_an_outer_one(airlift, tmp_path):
+    """The inner join is empty, so jump threading would take one arm past it."""
+    body = """%odd = trunc i32 %x to i1
+              br i1 %odd, label %outer, label %join
+            outer:
+              %z = load volatile i32, p1 %y.at
+              %low = icmp ult i32 %z, 2000000000
+              br i1 %low, label %inner, label %join
+            inner:
+              store volatile i32 7, p1 %r.at
+              br label %join
+            join:
+              ret void
+            unreached:
+              %r = add i32 0, 0"""
+    kernel = Kernel(airlift, tmp_path, module(body))
+
+    assert "prede" in kernel.assembly
+    kernel.check(lambda t: 7 if t.x & 1 and t.y < 2000000000 else 0)
