@@ -8,6 +8,7 @@
 #include <llvm-c/Error.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
+#include "airlift/arithmetic.h"
 #include "translation.h"
 
 /* The inliner deletes an internal function that nothing calls, other entries too. */
@@ -86,8 +87,11 @@ fe_prepare(struct frontend *fe)
 
    struct survey survey = fe_survey(fe, builder);
 
-   if (survey.has_calls || survey.has_allocas || survey.has_loops || has_initialisers)
+   if (survey.has_calls || survey.has_allocas || survey.has_loops || has_initialisers) {
       mark_for_inlining(fe);
+      air_foreach_function (function, fe->module->llvm)
+         math_protect_infinities(function, builder);
+   }
    if (has_initialisers) {
       fe_run_llvm_passes(fe, NULL, "always-inline");
       fe_localise_globals(fe, builder);
