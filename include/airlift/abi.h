@@ -72,7 +72,7 @@ enum airlift_set {
  * that the function's description gives.
  */
 struct airlift_root {
-   /* Kernels. The last two describe one hardware dispatch: a grid that is not a
+   /* Kernels. The last three describe one hardware dispatch: a grid that is not a
     * multiple of the threadgroup takes up to eight.
     */
    uint32_t threads_per_grid[3];
@@ -80,7 +80,8 @@ struct airlift_root {
    uint32_t dispatch_threads_per_threadgroup[3];
    uint32_t threads_per_threadgroup[3];
    uint32_t first_threadgroup[3];
-   uint32_t reserved;
+   uint32_t first_thread[3];
+   uint32_t reserved[2];
 
    /* GPU addresses: the constant tables within the .bin, and each buffer argument. */
    uint64_t tables;
@@ -95,7 +96,7 @@ struct airlift_root {
    uint32_t amplification_id;
    uint32_t amplification_count;
    uint32_t sample_count;
-   uint32_t draw_reserved[11];
+   uint32_t draw_reserved[7];
 };
 
 #endif

@@ -88,10 +88,8 @@ grid_position(struct frontend *fe, unsigned axis)
    nir_def *position =
       scale_and_add(b, hardware_group(fe, axis), size, local_position(fe, axis));
 
-   /* first * size, where the size has less than 16 bits. */
-   nir_def *first = first_group(fe, axis);
-   return nir_iadd(b, position,
-                   nir_imadsh_mix16(b, size, first, nir_umul_16x16(b, first, size)));
+   return has_fixed_size(fe) ? position
+                             : nir_iadd(b, position, root_word(fe, first_thread, axis));
 }
 
 /* Made once, since every SIMD operation wants it. */

@@ -89,6 +89,7 @@ dispatch_part(struct sim *sim, const unsigned threads[3], const unsigned threadg
       root->dispatch_threads_per_threadgroup[axis] = threadgroup[axis];
       root->threads_per_threadgroup[axis] = size[axis];
       root->first_threadgroup[axis] = first[axis];
+      root->first_thread[axis] = first[axis] * threadgroup[axis];
    }
 
    for (at[2] = skipped[2]; at[2] < groups[2]; at[2]++) {

@@ -13,7 +13,7 @@ import pytest
 from stage_source import ROOT, SCHEMA
 
 FIELDS = """threads_per_grid threadgroups_per_grid dispatch_threads_per_threadgroup
-    threads_per_threadgroup first_threadgroup buffers threadgroup_offsets""".split()
+    threads_per_threadgroup first_threadgroup first_thread buffers threadgroup_offsets""".split()
 MACROS = """AIRLIFT_ABI_VERSION AIRLIFT_SET_UNIFORM AIRLIFT_SET_VERTEX_UNIFORM AIRLIFT_SET_TEXTURE
     AIRLIFT_SET_SAMPLER AIRLIFT_SLOT_ROOT AIRLIFT_SLOT_BUFFER(0) AIRLIFT_SLOT_TEXTURE(0)
     AIRLIFT_SLOT_SAMPLER(0)""".split()

@@ -12,7 +12,7 @@ import subprocess
 import numpy as np
 
 SETTLE = "(sy)(ss)(rpt5)nop"
-PROLOGUE = f"""ldc.offset2.2.imm.base0 r1.x, 4, 0
+PROLOGUE = f"""ldc.offset2.2.imm.base0 r1.x, 5, 0
 shl.b r1.z, r0.x, 4
 shl.b r1.w, r48.x, 10
 {SETTLE}
