@@ -25,7 +25,7 @@ define void @k(ptr addrspace(1) %data, i32 %id) {
 !3 = !{i32 1, !"air.thread_index_in_threadgroup"}
 
 ; CHECK-DAG: shl.b [[R2:r[0-9]+[.][xyzw]]], [[R1:r[0-9]+[.][xyzw]]], 2
-; CHECK-DAG: ldg.a.u32 [[R3:r[0-9]+[.][xyzw]]], g[c0.z+[[R2]]+0], 1
+; CHECK-DAG: ldg.a.u32 [[R3:r[0-9]+[.][xyzw]]], g[c1.z+[[R2]]+0], 1
 ; CHECK-DAG: mad.f32 [[R4:r[0-9]+[.][xyzw]]], [[R3]], [[R3]], [[R3]]
-; CHECK:     stg.a.u32 g[c0.z+[[R2]]+0], [[R4]], 1
+; CHECK:     stg.a.u32 g[c1.z+[[R2]]+0], [[R4]], 1
 ; CHECK:     end

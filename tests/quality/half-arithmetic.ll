@@ -24,7 +24,7 @@ define void @k(ptr addrspace(1) %data, i32 %id) {
 !3 = !{i32 1, !"air.thread_index_in_threadgroup"}
 
 ; CHECK-DAG: shl.b [[R2:r[0-9]+[.][xyzw]]], [[R1:r[0-9]+[.][xyzw]]], 1
-; CHECK-DAG: ldg.a.u16 [[H3:hr[0-9]+[.][xyzw]]], g[c0.z+[[R2]]+0], 1
+; CHECK-DAG: ldg.a.u16 [[H3:hr[0-9]+[.][xyzw]]], g[c1.z+[[R2]]+0], 1
 ; CHECK-DAG: mul.f [[H4:hr[0-9]+[.][xyzw]]], [[H3]], [[H3]]
-; CHECK:     stg.a.u16 g[c0.z+[[R2]]+0], [[H4]], 1
+; CHECK:     stg.a.u16 g[c1.z+[[R2]]+0], [[H4]], 1
 ; CHECK:     end

@@ -24,10 +24,10 @@ define void @k(ptr addrspace(1) %data, i32 %id) {
 !3 = !{i32 1, !"air.thread_index_in_threadgroup"}
 
 ; CHECK-DAG: shl.b [[R2:r[0-9]+[.][xyzw]]], [[R1:r[0-9]+[.][xyzw]]], 4
-; CHECK-DAG: ldg.a.u32 [[R3:r[0-9]+[.][xyzw]]], g[c0.z+[[R2]]+0], 4
+; CHECK-DAG: ldg.a.u32 [[R3:r[0-9]+[.][xyzw]]], g[c1.z+[[R2]]+0], 4
 ; CHECK-DAG: xor.b [[R4:r[0-9]+[.][xyzw]]], [[R3]], 1
 ; CHECK-DAG: xor.b [[R6:r[0-9]+[.][xyzw]]], [[R5:r[0-9]+[.][xyzw]]], 2
 ; CHECK-DAG: xor.b [[R8:r[0-9]+[.][xyzw]]], [[R7:r[0-9]+[.][xyzw]]], 3
 ; CHECK-DAG: xor.b [[R10:r[0-9]+[.][xyzw]]], [[R9:r[0-9]+[.][xyzw]]], 4
-; CHECK:     stg.a.u32 g[c0.z+[[R2]]+0], [[R4]], 4
+; CHECK:     stg.a.u32 g[c1.z+[[R2]]+0], [[R4]], 4
 ; CHECK:     end
