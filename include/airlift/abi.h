@@ -22,6 +22,9 @@
 /* The code reaches a buffer argument through signed 32-bit offsets. */
 #define AIRLIFT_MAX_BUFFER_BYTES (1u << 31)
 
+/* One hardware dispatch has fewer threadgroups than this along each axis. */
+#define AIRLIFT_GROUP_LIMIT (1u << 23)
+
 #define AIRLIFT_SIMD_WIDTH 32
 
 #define AIRLIFT_DESCRIPTOR_BYTES 64

@@ -65,6 +65,10 @@ backend_create_compiler(struct job *job, const struct compile_options *options)
 
    /* Half each, so that any vertex function fits with any fragment function. */
    compiler->max_const_geom = compiler->max_const_frag = compiler->max_const_pipeline / 2;
+
+   /* NIR narrows arithmetic on group ids, and would take Vulkan's limit for ours. */
+   for (unsigned axis = 0; axis < 3; axis++)
+      compiler->nir_options.max_workgroup_count[axis] = AIRLIFT_GROUP_LIMIT;
    return compiler;
 }
 

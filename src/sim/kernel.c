@@ -1,9 +1,6 @@
 /* Dispatching a kernel. */
 #include "machine.h"
 
-/* What one hardware dispatch takes. */
-#define MAX_GROUPS (1u << 23)
-
 static void
 write_ids(struct wave *wave, const unsigned group[3], const unsigned size[3],
           unsigned first)
@@ -119,8 +116,8 @@ check_dispatch(const struct sim *sim, const unsigned threads[3],
                  (threadgroup[axis] != fixed[axis] || threads[axis] % fixed[axis]),
               sim->job, FAIL_USAGE, "%s was compiled for whole threadgroups of %u,%u,%u",
               function->name, fixed[0], fixed[1], fixed[2]);
-      fail_if(threads[axis] / threadgroup[axis] >= MAX_GROUPS, sim->job, FAIL_USAGE,
-              "the simulator runs fewer than %u threadgroups along an axis", MAX_GROUPS);
+      fail_if(threads[axis] / threadgroup[axis] >= AIRLIFT_GROUP_LIMIT, sim->job, FAIL_USAGE,
+              "the simulator runs fewer than %u threadgroups along an axis", AIRLIFT_GROUP_LIMIT);
    }
 }
 

@@ -114,3 +114,21 @@ def test_function_constants_give_the_same_set_or_dynamic(airlift, tmp_path, fold
     text = module(body, CONSTANTS, constants=declared)
     kernel = Kernel(airlift, tmp_path, text, *(settings if folded else []))
     kernel.check(lambda t: t.x * (scale or 10) + [600, 500][t.y & 1], *([] if folded else settings))
+
+
+def test_group_ids_above_16_bits_in_a_fixed_threadgroup(airlift, tmp_path):
+    """NIR would drop the shift's result if it took 65,535 groups for the most."""
+    body = """%far = icmp eq i32 %group, 65537
+              br i1 %far, label %last, label %skip
+            skip:
+              ret void
+            last:
+              %high = lshr i32 %group, 16
+              store i32 %high, p1 %out
+              ret void
+            unreached:
+              %r = add i32 0, 0"""
+    text = module(body, builtins=[("threadgroup_position_in_grid", "i32", "group")])
+    kernel = Kernel(airlift, tmp_path, text, "--threadgroup", 1)
+
+    assert kernel.run("--threadgroup", 1, "--groups", 65538)[0] == 1
