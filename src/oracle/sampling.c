@@ -289,6 +289,35 @@ point_of(struct warp *w, const struct op *op, unsigned lane, struct number coord
    return point;
 }
 
+/* Each of two blended levels rounds the coordinate in steps of its own. Those can cancel
+ * at the corners and not between them, so the levels are also explored apart.
+ */
+static void
+widen_between_levels(struct warp *w, const struct probe_point *point,
+                     const struct number x[5], double errors[4])
+{
+   float lod = texture_clamp_lod(point->texture, &point->sampler, (float)x[3].value);
+   double weights[2] = {ceilf(lod) - lod, lod - floorf(lod)}, sum[4], part[4];
+   if (point->sampler.mip != MIP_LINEAR || !point->op->type.format || weights[1] == 0 ||
+       x[0].error + x[1].error + x[2].error == 0)
+      return;
+
+   struct number in_place[5] = {{x[0].value}, {x[1].value}, {x[2].value}, x[3], x[4]};
+   struct number on_level[5] = {x[0], x[1], x[2], {0}, {x[4].value}};
+   struct probe_point level = *point;
+   level.sampler.mag = level.sampler.min;
+
+   explore(w, point, sample_at, in_place, 5, sum);
+   for (unsigned i = 0; i < 2; i++) {
+      level.sampler.min_lod = level.sampler.max_lod = floorf(lod) + (float)i;
+      explore(w, &level, sample_at, on_level, 5, part);
+      for (unsigned c = 0; c < 4; c++)
+         sum[c] += weights[i] * part[c];
+   }
+   for (unsigned c = 0; c < 4; c++)
+      errors[c] = fmax(errors[c], sum[c]);
+}
+
 TEXELS(sample)
 {
    const struct texture_call *call = op->data;
@@ -299,6 +328,7 @@ TEXELS(sample)
 
    double errors[4];
    union texel texel = explore(w, &point, sample_at, x, ARRAY_SIZE(x), errors);
+   widen_between_levels(w, &point, x, errors);
    for (unsigned i = 0; i < 4; i++)
       result[i] = texel_cell(op, texel, i, errors[i]);
 }
