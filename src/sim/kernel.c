@@ -116,8 +116,9 @@ check_dispatch(const struct sim *sim, const unsigned threads[3],
                  (threadgroup[axis] != fixed[axis] || threads[axis] % fixed[axis]),
               sim->job, FAIL_USAGE, "%s was compiled for whole threadgroups of %u,%u,%u",
               function->name, fixed[0], fixed[1], fixed[2]);
-      fail_if(threads[axis] / threadgroup[axis] >= AIRLIFT_GROUP_LIMIT, sim->job, FAIL_USAGE,
-              "the simulator runs fewer than %u threadgroups along an axis", AIRLIFT_GROUP_LIMIT);
+      fail_if(threads[axis] / threadgroup[axis] >= AIRLIFT_GROUP_LIMIT, sim->job,
+              FAIL_USAGE, "the simulator runs fewer than %u threadgroups along an axis",
+              AIRLIFT_GROUP_LIMIT);
    }
 }
 
