@@ -16,6 +16,15 @@ project(
 cc = meson.get_compiler('c')
 fs = import('fs')
 
+# Mesa is pinned, so a stored profile stays good for it (tools/make-profile). Meson has
+# only global arguments for a subproject, and our own code opts out below.
+guided = (get_option('buildtype') == 'release' and get_option('b_pgo') == 'off' and
+          cc.get_id() == 'clang' and cc.version().version_compare('>= 22'))
+if guided
+  profile = meson.project_source_root() / 'subprojects/mesa.profdata'
+  add_global_arguments('-fprofile-use=' + profile, '-Wno-backend-plugin', language : 'c')
+endif
+
 # Mesa's own defaults would win over ours and leave its assertions on.
 mesa = subproject(
   'mesa',
@@ -72,14 +81,18 @@ c_args = [
   '-ffp-contract=off',
   '-Wno-unused-parameter', '-Wno-sign-compare', '-Wno-missing-field-initializers',
 ]
+if guided
+  c_args += '-fno-profile-use'
+endif
 link_args = ['-Wl,--gc-sections', '-Wl,--build-id=sha1']
 if get_option('sanitize')
   sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
   c_args += sanitizers + ['-g1']
   link_args += sanitizers
 else
-  # Loading LLVM's C++ library would be a third of a small compile.
-  link_args += ['-l:libstdc++.a', '-static-libgcc']
+  # Loading LLVM's C++ library would be a third of a small compile, and relocating the
+  # program an eighth.
+  link_args += ['-l:libstdc++.a', '-static-libgcc', '-no-pie']
 endif
 
 includes = include_directories('include')
