@@ -197,12 +197,12 @@ element_address(struct frontend *fe, const struct call *call, unsigned at,
                 LLVMTypeRef element, unsigned e)
 {
    nir_builder *b = &fe->b;
-   nir_def *x = nir_iadd_imm(b, own_column(fe), e), *y = own_row(fe);
-   nir_def *x_stride = nir_imm_int(b, 1), *y_stride = word_of(fe, call, at + 1, 0);
-   unsigned origin = at + 2;
+   nir_def *x = own_column(fe), *y = own_row(fe);
+   nir_def *x_stride = nir_imm_int(b, 1), *y_stride = word_of(fe, call, at + 1, 0), *step;
+   unsigned origin = at + 2, size = fe_bits(element) / 8;
 
    if (LLVMGetTypeKind(LLVMTypeOf(call_operand(call, at + 1))) == LLVMVectorTypeKind) {
-      x_stride = word_of(fe, call, at + 2, 0);
+      step = x_stride = word_of(fe, call, at + 2, 0);
       y_stride = word_of(fe, call, at + 2, 1);
       origin = at + 3;
    } else {
@@ -210,13 +210,15 @@ element_address(struct frontend *fe, const struct call *call, unsigned at,
       nir_def *column = x;
       x = nir_bcsel(b, transposed, y, column);
       y = nir_bcsel(b, transposed, column, y);
+      step = nir_bcsel(b, transposed, y_stride, x_stride);
    }
 
    nir_def *index =
       nir_iadd(b, nir_imul(b, nir_iadd(b, y, word_of(fe, call, origin, 1)), y_stride),
                nir_imul(b, nir_iadd(b, x, word_of(fe, call, origin, 0)), x_stride));
-   return fe_advance(fe, fe_pointer(fe, call_operand(call, at)),
-                     nir_imul_imm(b, index, fe_bits(element) / 8));
+   struct pointer first = fe_advance(fe, fe_pointer(fe, call_operand(call, at)),
+                                     nir_imul_imm(b, index, size));
+   return fe_advance(fe, first, nir_imul_imm(b, step, (uint64_t)e * size));
 }
 
 static struct value *

@@ -178,11 +178,19 @@ fe_pointer(struct frontend *fe, LLVMValueRef value)
    return (struct pointer){&anywhere[space_of(value)], nir_imm_int(&fe->b, 0), lane};
 }
 
-/* `bytes` is 32 bits, and not negative. */
+/* `bytes` is 32 bits, and signed. The hardware's offset is not, so an address, which may
+ * be in the middle of its buffer, must take what could be negative itself.
+ */
 struct pointer
 fe_advance(struct frontend *fe, struct pointer pointer, nir_def *bytes)
 {
-   pointer.offset = nir_iadd(&fe->b, pointer.offset, bytes);
+   nir_builder *b = &fe->b;
+   nir_scalar amount = nir_get_scalar(bytes, 0);
+   if (pointer.address &&
+       !(nir_scalar_is_const(amount) && nir_scalar_as_int(amount) >= 0))
+      pointer.address = nir_iadd(b, pointer.address, nir_i2i64(b, bytes));
+   else
+      pointer.offset = nir_iadd(b, pointer.offset, bytes);
    return pointer;
 }
 

@@ -163,6 +163,29 @@ def test_matrix_product_in_apples_layout(airlift, tmp_path, element):
     Kernel(airlift, tmp_path, module(body, top)).check(expected)
 
 
+@pytest.mark.parametrize("transpose", [False, True])
+def test_matrix_rows_that_run_backwards_from_an_address(airlift, tmp_path, transpose):
+    """A pointer that may be into either of two buffers is an address, and the hardware adds
+    only unsigned offsets to one."""
+    load = "@air.simdgroup_matrix_8x8_load.v64f32.p1f32"
+    body = f"""%never = load i32, p2 %fixed
+               %which = icmp eq i32 %never, 0
+               %buffer = select i1 %which, p1 %in, p1 %out
+               %middle = getelementptr float, p1 %buffer, i32 200
+               %m = call <64 x float> {load}(p1 %middle, i64 -9, <2 x i64> <i64 -3, i64 0>,
+                   i1 {str(transpose).lower()})
+               %second = extractelement <64 x float> %m, i64 1
+               %r = bitcast float %second to i32"""
+
+    def expected(t):
+        row, column = t.lane >> 2 & 4 | t.lane >> 1 & 3, t.lane >> 1 & 4 | (t.lane & 1) << 1 | 1
+        y, x = (column, row) if transpose else (row, column)
+        return INPUT[200 - 9 * y + x - 3]
+
+    top = f"declare <64 x float> {load}(p1, i64, <2 x i64>, i1)"
+    Kernel(airlift, tmp_path, module(body, top)).check(expected)
+
+
 @pytest.mark.parametrize("clamp", [0, 1])
 def test_async_copy_of_a_tile_past_its_source(airlift, tmp_path, clamp):
     copy = "@air.simdgroup_async_copy_2d.p3i8.p1i8"
