@@ -136,10 +136,35 @@ unfused(struct frontend *fe, const struct call *call, nir_def **x)
    return math_operation(&fe->b, nir_op_fadd, product, x[2], format);
 }
 
-static bool
-is_constant_without(nir_def *x, uint32_t bits)
+/* NaN if it is not a constant. */
+static double
+constant_of(nir_def *x)
 {
-   return nir_def_is_const(x) && !(nir_def_as_load_const(x)->value[0].u32 & bits);
+   return nir_def_is_const(x) ? nir_def_as_load_const(x)->value[0].f32 : NAN;
+}
+
+static bool
+is_modest_power_of_two(double x)
+{
+   int exponent;
+   return fabs(frexp(x, &exponent)) == 0.5 && abs(exponent) < 100;
+}
+
+/* The product is exact, unless it leaves the range. Where it could and that would matter,
+ * the addend is scaled the other way, and then the sum.
+ */
+static nir_def *
+fma_by_power(nir_builder *b, nir_def *x, double power, nir_def *z, enum format format)
+{
+   nir_def *plain = mad_imm(b, x, power, z);
+   if (format == HALF)
+      return plain;
+
+   double size = fabs(power);
+   nir_def *sum = mad_imm(b, z, 1 / size, power < 0 ? nir_fneg(b, x) : x);
+   nir_def *is_risky =
+      size > 1 ? nir_fgt_imm(b, nir_fabs(b, x), 1) : nir_flt_imm(b, nir_fabs(b, z), 1);
+   return nir_bcsel(b, is_risky, nir_fmul_imm(b, sum, size), plain);
 }
 
 static nir_def *
@@ -155,11 +180,17 @@ fused(struct frontend *fe, const struct call *call, nir_def **x)
    for (unsigned i = 0; i < 3; i++)
       wide[i] = math_widen(b, x[i], format);
 
-   /* A power of two or a zero leaves one rounding. */
-   if (is_constant_without(wide[0], MANTISSA_BITS) ||
-       is_constant_without(wide[1], MANTISSA_BITS) ||
-       is_constant_without(wide[2], ~SIGN_BIT))
+   /* These leave one rounding. */
+   if (constant_of(wide[2]) == 0)
       return unfused(fe, call, x);
+   for (unsigned i = 0; i < 2; i++) {
+      double factor = constant_of(wide[i]);
+      if (factor == 0 || fabs(factor) == 1)
+         return unfused(fe, call, x);
+      if (is_modest_power_of_two(factor))
+         return math_narrow(b, fma_by_power(b, wide[!i], factor, wide[2], format),
+                            format);
+   }
 
    fe->shader->exact_sequences++;
    nir_def *result = format == HALF ? moderate_fma(b, wide[0], wide[1], wide[2], format)

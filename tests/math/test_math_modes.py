@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numerics import conversions, floats, integers
-from numerics.formats import FLOAT, HALF, I1, I8, I16, I32, I64, Float
+from numerics.formats import BFLOAT, FLOAT, HALF, I1, I8, I16, I32, I64, Float
 from numerics.harness import Check, Program, module
 
 INF, NAN = float("inf"), float("nan")
@@ -120,13 +120,26 @@ def test_zero_factors_stay_on_the_common_path(compiled):
     assert same(evaluate(program, -3, 0, -0.0), [-0.0])
 
 
-@pytest.mark.parametrize("factor", [0.0, 1.0, -2.0, 0.125])
-def test_fma_by_a_power_of_two_is_cheap(compiled, factor):
-    code = f"%r0 = call float @air.fma.f32(float %a, float {factor}, float %b)"
-    inputs = floats.within(2**100, 8, 8)
-    program = compiled(floats.float_check("fma", FLOAT, code, lambda a, c: a * factor + c, inputs))
-    assert program.measure(1024).worst == 0
-    assert program.instructions()[0] <= 2
+@pytest.mark.parametrize("type_", [FLOAT, HALF, BFLOAT], ids=lambda type_: type_.suffix)
+@pytest.mark.parametrize("factor", [0.0, -1.0, -2.0, 1024.0, 0.125, -(2.0**-14)])
+def test_fma_by_a_power_of_two_is_exact_and_cheap(compiled, type_, factor):
+    """Most of the products are near an end of the range, and the addends are like them."""
+
+    def inputs(type_, random, count):
+        ends = random.choice([1 - type_.bias, 0, type_.bias], count)
+        sizes = [
+            2 ** (ends + random.uniform(-3, 3, count)) * scale for scale in (1 / (factor or 1), 1)
+        ]
+        return [type_.encode(size * random.choice([-1, 1], count)) for size in sizes]
+
+    def exact(a, c):
+        return floats.fma_to_odd(a, np.full_like(a, factor), c)
+
+    name = type_.name
+    code = f"%r0 = call {name} @air.fma.{type_.suffix}({name} %a, {name} {factor:.13e}, {name} %b)"
+    program = compiled(floats.float_check("fma", type_, code, exact, inputs))
+    assert program.measure(4096).worst == 0
+    assert type_ is BFLOAT or program.instructions()[0] <= (5 if abs(factor) not in (0, 1) else 2)
 
 
 @pytest.mark.parametrize(
