@@ -11,21 +11,19 @@ struct depfile {
    FILE *file;
 };
 
-/* Neither tool can escape a line break, and Make cannot escape the others. Such a path
- * is given by the nearest folder above it, which changes when the file is replaced.
+/* Neither tool can escape a line break, and Make cannot escape the others. A file that
+ * never exists stands for such a path, so that what depends on it is always made again.
  */
 static const char *
-expressible(void *context, const char *path)
+expressible(const char *path)
 {
-   while (strpbrk(path, "\n\r\t;=|\\"))
-      path = path_folder(context, path);
-   return path;
+   return strpbrk(path, "\n\r\t;=|\\") ? ".airlift-unspellable-path" : path;
 }
 
 static void
 put_path(const struct depfile *depfile, const char *path, bool is_target)
 {
-   for (const char *c = expressible(depfile->job, path); *c; c++) {
+   for (const char *c = expressible(path); *c; c++) {
       if (*c == '$')
          fputc('$', depfile->file);
       else if (strchr(" #:", *c) || (is_target && *c == '%'))
@@ -67,7 +65,7 @@ put_input_rule(const struct depfile *depfile, const struct input *input)
 {
    const struct batch *batch = depfile->batch;
    const char *separator = "";
-   if (!input->folder || expressible(depfile->job, input->folder) != input->folder)
+   if (!input->folder || expressible(input->folder) != input->folder)
       return;
 
    for (unsigned i = 0; i < input->row_count; i++) {

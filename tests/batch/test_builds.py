@@ -74,10 +74,11 @@ def test_make_reads_any_name_in_a_depfile(name):
     write("arguments", f"'in/{name}.ll'")
     source = write(f"in/{name}.ll", kernels("k"))
     next_tick()
-    assert [run("make").returncode, run("make", "-q").returncode] == [0, 0]
+    is_unspellable = "\n" in name or ";" in name
+    assert [run("make").returncode, run("make", "-q").returncode] == [0, int(is_unspellable)]
 
     next_tick()
-    write("saved", kernels("k", add=2)).replace(source)
+    source.write_text(kernels("k", add=2))
     assert run("make", "-q").returncode == 1
     source.unlink()
     assert run("make", "-q").returncode == 1
