@@ -6,4 +6,5 @@
 bool airlift_nir_choose_branches(nir_shader *nir);
 bool airlift_nir_lower_broadcasts(nir_shader *nir);
 bool airlift_nir_lower_global_access(nir_shader *nir);
+bool airlift_nir_lower_multiplies(nir_shader *nir);
 bool airlift_nir_share_offsets(nir_shader *nir);

@@ -218,6 +218,16 @@ lower_constants(const struct backend *backend, struct ir3_shader_variant *varian
       ir3_const_alloc_all_reserved_space(&ir3_const_state_mut(variant)->allocs);
 }
 
+/* ir3's pass is left with the 24-bit products that it joins to sums. */
+static void
+lower_multiplies(const struct backend *backend, nir_shader *nir)
+{
+   bool progress = PASS(airlift_nir_lower_multiplies);
+   progress |= PASS(ir3_nir_lower_imul);
+   if (progress)
+      simplify_arithmetic(backend, nir);
+}
+
 /* From here on the general rules of nir_opt_algebraic would undo what is done. */
 static void
 select_instructions(const struct backend *backend, struct ir3_shader_variant *variant,
@@ -225,8 +235,7 @@ select_instructions(const struct backend *backend, struct ir3_shader_variant *va
 {
    PASS(airlift_nir_share_offsets);
    PASS(ir3_nir_fixup_load_const_ir3);
-   if (PASS(ir3_nir_lower_imul))
-      simplify_arithmetic(backend, nir);
+   lower_multiplies(backend, nir);
 
    while (PASS(ir3_nir_opt_algebraic_late) || PASS(nir_opt_algebraic_late)) {
       PASS(nir_opt_constant_folding);
