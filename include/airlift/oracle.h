@@ -49,6 +49,7 @@ struct cell {
     */
    float error;
    uint8_t format;
+   uint8_t addends; /* of a short sum that may be reordered, less one */
 };
 
 /* Rounds to nearest-even. */
@@ -146,8 +147,17 @@ struct oracle_hint {
 struct oracle_outcome {
    bool reached, taken;
    bool is_branch;
+   unsigned block;      /* that a branch leads to */
    unsigned hint_count; /* from the first time that it was reached and not taken */
    struct oracle_hint hints[ORACLE_MAX_HINTS];
+};
+
+/* The sources of what a run used in each way. */
+struct oracle_roles {
+   sources_t conditions; /* of branches */
+   sources_t loops;      /* the conditions that end one */
+   sources_t divisors;   /* of integers, and the counts of shifts */
+   sources_t addresses;  /* in buffers */
 };
 
 /* The state of the current run. */
@@ -159,8 +169,13 @@ struct oracle_status {
    uint64_t steps; /* about one for each lane of each operation */
    struct oracle_outcome *outcomes;
    unsigned outcome_count;
+   unsigned *block_sizes; /* in operations, or 0 for a block that has not run */
+   unsigned block_count;
    sources_t output_sources; /* of all that was stored or returned */
-   sources_t loop_sources;   /* of the conditions that repeated a loop */
+   struct oracle_roles roles;
+
+   /* The first and the last thread of a group to write to device memory. */
+   unsigned writers[2];
 
    /* Vertices and fragments. A discarded fragment is a helper. */
    uint32_t helpers, trapped;
@@ -168,7 +183,7 @@ struct oracle_status {
 
 /* What the code of an entry point is like. */
 struct oracle_traits {
-   bool fast_math, tests_for_null;
+   bool fast_math, tests_for_null, has_halves;
 };
 
 struct oracle;

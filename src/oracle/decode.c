@@ -153,6 +153,7 @@ decode_named(struct decoder *d, struct op *op, struct operand *result, const cha
       op->sources = SOURCE_FLOAT;
 
    traits->tests_for_null |= skip_prefix(&name, "is_null_");
+   traits->has_halves |= op->type.format == FORMAT_HALF;
    traits->fast_math |= !!(op->flags & (OP_FAST | LLVMFastMathNoInfs));
    emit_row(d, op, result);
 }

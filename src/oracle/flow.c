@@ -148,6 +148,9 @@ decode_branch(struct decoder *d, LLVMValueRef branch)
       /* LLVM has a switch's default first. */
       unsigned successor = is_switch ? (i + 1) % count : i;
       set_target(d, &choices[i], branch, successor);
+      if (choices[i].target ==
+          numbers_of(d, LLVMGetSuccessor(branch, successor))->loop_end)
+         op->flags |= OP_ENDS_LOOP;
       if (is_switch && condition) {
          if (successor)
             choices[i].value =
@@ -294,5 +297,7 @@ oracle_load(struct job *job, const struct air_module *module,
          &d, *util_dynarray_element(&d.pending, struct function *, o->function_count++));
    }
    o->status.outcomes = rzalloc_array(o, struct oracle_outcome, o->status.outcome_count);
+   o->status.block_count = util_dynarray_num_elements(&o->blocks, struct block);
+   o->status.block_sizes = rzalloc_array(o, unsigned, o->status.block_count);
    return o;
 }

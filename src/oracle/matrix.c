@@ -169,7 +169,7 @@ copy_place(struct warp *w, const struct op *op, unsigned pointer, uint64_t index
 {
    uint64_t size = uniform_operand(w, op, 0, 0);
    sources_t sources = operand_sources(w, op);
-   w->oracle->status.loop_sources |= sources;
+   w->oracle->status.roles.loops |= sources;
    spend(w, op, 8 + MIN2(count, UINT32_MAX) * size, sources);
    return place_of(w, op, first_lane(w),
                    address_plus(uniform_operand(w, op, pointer, 0), index * size),

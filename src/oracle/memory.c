@@ -132,6 +132,8 @@ place_of(struct warp *w, const struct op *op, unsigned lane, uint64_t address,
       fault(w, op, ORACLE_MISALIGNED, sources);
 
    region->extent = MAX2(region->extent, offset + size);
+   if (region->space == AIR_SPACE_DEVICE)
+      w->oracle->status.roles.addresses |= sources;
    if (region->space == AIR_SPACE_THREAD)
       offset += private_offset(w, region, lane);
    return place_in(w, op, lane, region, offset, sources);
@@ -343,8 +345,14 @@ static void
 set_sources(const struct place *place, uint32_t offset, sources_t sources)
 {
    *sources_at(place, offset) = sources;
-   if (place->region->space == AIR_SPACE_DEVICE)
-      place->warp->oracle->status.output_sources |= sources | place->sources;
+   if (place->region->space != AIR_SPACE_DEVICE)
+      return;
+
+   struct oracle_status *status = &place->warp->oracle->status;
+   unsigned thread = place->stamp % ORACLE_MAX_THREADS;
+   status->writers[0] = status->output_sources ? status->writers[0] : thread;
+   status->writers[1] = thread;
+   status->output_sources |= sources | place->sources;
 }
 
 static inline void

@@ -14,5 +14,6 @@ sources += files(
   'sampling.c',
   'simd.c',
   'texels.c',
+  'trace.c',
   'values.c',
 )

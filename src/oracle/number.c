@@ -1,5 +1,8 @@
 #include "number.h"
 
+/* The most terms that NIR moves from one sum into the next. */
+#define SHORT_SUM 4
+
 static double
 power_of_two(int exponent)
 {
@@ -65,7 +68,8 @@ float_decode(uint32_t bits, enum float_format format)
 struct number
 number_of(const struct cell *cell, enum float_format format)
 {
-   struct number x = {.value = float_decode(cell->bits, format)};
+   struct number x = {.value = float_decode(cell->bits, format),
+                      .addends = cell->addends};
    if (cell->format == format)
       *(cell->error > 0 ? &x.error : &x.latent) = fabsf(cell->error);
    if (likely(!cell->unknown || x.error > 0))
@@ -201,35 +205,43 @@ number_sum(const struct number *terms, unsigned count, enum float_format format,
 {
    const struct format *f = &formats[format];
    struct number sum = {.value = -0.0};
-   double size = 0;
-   unsigned nonzero = 0;
+   double size = 0, own_roundings = 0;
+   unsigned nonzero = 0, addends = 0;
 
    for (unsigned i = 0; i < count; i++) {
       sum.value += terms[i].value;
       sum.error += terms[i].error;
       sum.latent += terms[i].latent;
       sum.signless |= terms[i].signless;
-      size += isfinite(terms[i].value) ? fabs(terms[i].value) + terms[i].error : 0;
+      double term_size =
+         isfinite(terms[i].value) ? fabs(terms[i].value) + terms[i].error : 0;
+      size += term_size;
+      own_roundings += term_size * terms[i].addends;
       nonzero += terms[i].value != 0 || terms[i].error != 0;
+      addends += terms[i].addends;
    }
    sum.signless |= count > 2;
+   addends += nonzero;
 
-   if (unlikely(size > f->largest) && nonzero > 1) {
-      sum.error = INFINITY; /* some order overflows */
+   if (unlikely(size > f->largest / 2) && nonzero > 1) {
+      sum.error = INFINITY; /* some order overflows, of these terms and the next sum's */
    } else if (unlikely(!isfinite(sum.value))) {
       sum.latent = 0;
       if (isfinite(sum.error))
          sum.error = 0;
    } else if (size > 0) {
       /* Half an epsilon for each rounding of the other side, and for ours. */
-      sum.latent += size * f->epsilon * (nonzero + 1) / 2;
+      sum.latent += (size * (addends + 1) - own_roundings) * f->epsilon / 2;
       if (sum.error != 0 || !terms_are_coarse(terms, count, sum.latent,
                                               nonzero > 1 ? f->grain : f->smallest)) {
          sum.error += sum.latent + (nonzero > 2 ? nonzero * f->smallest : 0);
          sum.latent = 0;
       }
    }
-   return number_result(sum, terms, count, format, flags);
+
+   struct cell cell = number_result(sum, terms, count, format, flags);
+   cell.addends = addends && addends <= SHORT_SUM ? addends - 1 : 0;
+   return cell;
 }
 
 static double

@@ -4,6 +4,9 @@
  * But if the terms are so coarse that every order is exact, as small integers are, that
  * error is only latent: it counts once an inexact term joins. A cell keeps a latent
  * error as a negative one.
+ *
+ * The terms of a short sum, such as a dot product, may join the next sum one by one. Each
+ * is then rounded at the size of that sum's other terms, so a cell keeps their number.
  */
 #pragma once
 
@@ -29,6 +32,7 @@ struct number {
    double error; /* infinite if the value is undefined */
    double latent;
    bool signless; /* a zero of either sign */
+   uint8_t addends;
 };
 
 static inline double

@@ -56,6 +56,8 @@ enum op_flag {
    OP_FIXED_ADDRESS = 1 << 15,
    OP_BOOLEAN = 1 << 16,
    OP_RESULT_USED = 1 << 17,
+   OP_DIVIDES = 1 << 18, /* or shifts */
+   OP_ENDS_LOOP = 1 << 19,
 };
 
 #define MAX_INPUTS 64
@@ -255,6 +257,7 @@ struct oracle {
    struct oracle_host host;
    struct oracle_status status;
    uint64_t step_limit;
+   struct recorder *recorder; /* of a trace */
 
    jmp_buf unwind;
    struct region buffers[ORACLE_MAX_BUFFERS], *buffer_at[FIRST_OWN_REGION];
@@ -308,13 +311,15 @@ cells_equal(const struct cell *a, const struct cell *b)
    return !unknown || (a->format && same_cell(a, b)) ? known(true) : undefined(1);
 }
 
-/* A pointer that strays into another region points nowhere. */
+/* A pointer that strays into another region points nowhere, and never comes back. */
+#define NOWHERE (1ull << 63 | 1ull << 33)
+
 static inline uint64_t
 address_plus(uint64_t address, uint64_t bytes)
 {
    uint64_t region = address >> ORACLE_ADDRESS_SHIFT;
-   return region && (address + bytes) >> ORACLE_ADDRESS_SHIFT != region ? 1
-                                                                        : address + bytes;
+   bool strays = region && (address + bytes) >> ORACLE_ADDRESS_SHIFT != region;
+   return strays ? NOWHERE : address + bytes;
 }
 
 static inline const struct cell *
@@ -384,6 +389,11 @@ uint64_t certain_uniform(struct warp *w, const struct op *op, uint32_t reg);
 
 warp_function run_lanes, run_copy, run_select, run_branch, run_repeat, run_call,
    run_return, run_end_lanes, run_barrier, run_simd_barrier, run_unsupported;
+
+/* trace.c. The second runs the operation too. */
+
+void trace_argument(struct warp *w, uint32_t reg, const struct oracle_argument *argument);
+void trace_operation(struct warp *w, const struct op *op);
 
 /* order.c */
 

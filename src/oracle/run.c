@@ -43,7 +43,7 @@ spend(struct warp *w, const struct op *op, uint64_t steps, sources_t sources)
    struct oracle *o = w->oracle;
    if (steps > o->step_limit || (o->status.steps += steps) > o->step_limit)
       fault(w, op, ORACLE_NO_END,
-            o->status.loop_sources | (steps > o->step_limit / 64 ? sources : 0));
+            o->status.roles.loops | (steps > o->step_limit / 64 ? sources : 0));
 }
 
 void *
@@ -168,6 +168,9 @@ run_lanes(struct warp *w, const struct op *op)
       }
    }
 
+   if (op->flags & OP_DIVIDES)
+      w->oracle->status.roles.divisors |= w->regs[op->in[1]].sources;
+
    if (count == 0) {
       write_uniform(w, op->out, op->lane(op, x), sources);
       return;
@@ -219,10 +222,12 @@ block_at(const struct oracle *o, unsigned number)
 }
 
 static void
-jump(struct warp *w, unsigned block)
+jump(struct warp *w, unsigned number)
 {
    const struct oracle *o = w->oracle;
-   w->next = util_dynarray_element(&o->ops, struct op, block_at(o, block)->first_op);
+   const struct block *block = block_at(o, number);
+   o->status.block_sizes[number] = block->last ? 1 : block[1].first_op - block->first_op;
+   w->next = util_dynarray_element(&o->ops, struct op, block->first_op);
 }
 
 /* Runs the earliest lanes. All that wait in this function are after `block`. */
@@ -248,6 +253,7 @@ note_outcome(struct warp *w, const struct choice *choice, bool taken, bool is_br
 
    outcome->reached = true;
    outcome->is_branch = is_branch;
+   outcome->block = choice->target;
    outcome->hint_count = choice->probe_count;
    for (unsigned i = 0; i < choice->probe_count; i++) {
       const struct probe *probe = &choice->probes[i];
@@ -307,6 +313,8 @@ run_branch(struct warp *w, const struct op *op)
       u_foreach_bit (lane, reg_is_uniform(w, condition) ? all & -all : all)
          certain(w, op, op->out, lane);
       w->branch_sources = condition->sources;
+      o->status.roles.conditions |= condition->sources;
+      o->status.roles.loops |= op->flags & OP_ENDS_LOOP ? condition->sources : 0;
    }
 
    /* The copies of one edge change only the lanes that take it. */
@@ -329,7 +337,7 @@ run_branch(struct warp *w, const struct op *op)
 void
 run_repeat(struct warp *w, const struct op *op)
 {
-   w->oracle->status.loop_sources |= w->branch_sources;
+   w->oracle->status.roles.loops |= w->branch_sources;
    spend(w, op, 0, 0);
    jump(w, op->immediate);
 }
@@ -456,6 +464,8 @@ pass_argument(struct warp *w, const struct air_variable *variable,
       }
       write_cells(w, to->operand->regs[i], cells, sources);
       o->status.steps += ORACLE_LANES;
+      if (o->recorder)
+         trace_argument(w, to->operand->regs[i], &argument);
    }
 }
 
@@ -464,7 +474,7 @@ run_warp(struct warp *w)
 {
    while (w->next) {
       const struct op *op = w->next++;
-      op->run(w, op);
+      (unlikely(w->oracle->recorder) ? trace_operation : op->run)(w, op);
    }
 }
 
@@ -583,7 +593,10 @@ oracle_reset(struct oracle *o, const struct oracle_host *host, uint64_t step_lim
    o->status = (struct oracle_status){
       .outcomes = o->status.outcomes,
       .outcome_count = o->status.outcome_count,
+      .block_sizes = o->status.block_sizes,
+      .block_count = o->status.block_count,
    };
+   memset(o->status.block_sizes, 0, o->status.block_count * sizeof(unsigned));
    for (unsigned i = 0; i < o->status.outcome_count; i++)
       o->status.outcomes[i].reached = o->status.outcomes[i].taken = false;
    for (unsigned i = 0; i < MAX_WARPS; i++) {

@@ -70,7 +70,7 @@ make_vertices(struct maker *m, uint64_t *random)
    uint32_t *bases[] = {&trial->draw.base_vertex, &trial->draw.base_instance};
    for (unsigned i = 0; i < ARRAY_SIZE(bases); i++)
       *bases[i] = (uint32_t)recipe_knob(m->recipe, mix(KEY_DRAW, i), KNOB_ORIGIN, 0, 0,
-                                        &m->grid_sources);
+                                        &m->axis_sources[i]);
 
    unsigned per_instance = random_below(random, 2) ? count : 6;
    for (unsigned i = 0; i < count; i++) {
@@ -261,9 +261,13 @@ fragment_argument(const struct maker *m, const struct oracle_argument *argument)
 struct cell
 draw_argument(struct maker *m, const struct oracle_argument *argument, sources_t *sources)
 {
-   if (argument->variable->kind != AIR_VERTEX_INPUT &&
-       argument->variable->kind != AIR_FRAGMENT_INPUT)
+   enum air_kind kind = argument->variable->kind;
+   if (kind != AIR_VERTEX_INPUT && kind != AIR_FRAGMENT_INPUT)
       *sources |= m->threadgroup_sources | m->grid_sources;
+   if (kind == AIR_VERTEX_ID || kind == AIR_BASE_VERTEX)
+      *sources |= m->axis_sources[0];
+   if (kind == AIR_INSTANCE_ID || kind == AIR_BASE_INSTANCE)
+      *sources |= m->axis_sources[1];
    return m->trial->stage == AIR_VERTEX ? vertex_argument(m, argument)
                                         : fragment_argument(m, argument);
 }

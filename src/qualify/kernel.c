@@ -1,4 +1,6 @@
 /* Grids, and the built-in arguments of kernels. */
+#include "airlift/abi.h"
+
 #include "maker.h"
 
 /* In order of size. A zero stands for as many as are allowed. */
@@ -13,10 +15,10 @@ static const unsigned grids[][3] = {
    [GRID_SINGLE] = {2, 2, 2},
    [GRID_PARTIAL] = {3, 2, 2},
    [GRID_RAGGED] = {3, 3, 3},
-   {4, 2, 2},
-   {2, 4, 2},
-   {2, 2, 4},
-   {4, 4, 4},
+   [GRID_TWO_IN_X] = {4, 2, 2},
+   [GRID_TWO_IN_Y] = {2, 4, 2},
+   [GRID_TWO_IN_Z] = {2, 2, 4},
+   [GRID_TWO_IN_ALL] = {4, 4, 4},
    {6, 2, 2},
    {2, 3, 2},
    {2, 2, 3},
@@ -110,13 +112,15 @@ run_kernel(struct maker *m)
       if (axis < axes) {
          double origin = recipe_knob(m->recipe, mix(KEY_SHAPE, axis), KNOB_ORIGIN, 0, 0,
                                      &m->axis_sources[axis]);
-         first[axis] =
-            MIN2((unsigned)origin, longest_axis(m->subject->entry) / size - groups[axis]);
+         unsigned end =
+            MIN2(longest_axis(m->subject->entry) / size, AIRLIFT_GROUP_LIMIT - 1);
+         first[axis] = MIN2((unsigned)origin, end - groups[axis]);
       }
       trial->threads[axis] = first[axis] * size + threads;
    }
 
-   for (unsigned i = 0; i < volume(groups); i++) {
+   m->groups = volume(groups);
+   for (unsigned i = 0; i < m->groups; i++) {
       for (unsigned axis = 0, rest = i; axis < 3; rest /= groups[axis++]) {
          unsigned size = trial->threadgroup[axis];
          m->group[axis] = first[axis] + rest % groups[axis];

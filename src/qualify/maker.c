@@ -266,6 +266,7 @@ make_trial(const struct subject *subject, struct recipe *recipe, uint64_t step_l
    m->subject = subject;
    m->recipe = recipe;
    m->trial = trial;
+   m->groups = 1;
    m->arguments = rzalloc_array(m, struct made_argument, subject->entry->argument_count);
 
    if (trial->stage == AIR_FRAGMENT)

@@ -25,6 +25,9 @@ struct made_buffer {
    /* The knobs of its integers and its floats, once they have sources. */
    unsigned styles[2];
    sources_t style_sources[2];
+
+   /* Elements are numbered as they are read, so other strides leave the data alike. */
+   unsigned made;
 };
 
 /* What stands for one argument. */
@@ -55,7 +58,7 @@ struct maker {
    /* The outcome. */
    enum oracle_fault fault;
    sources_t fault_sources;
-   unsigned outputs, sharp_outputs;
+   unsigned groups, outputs, sharp_outputs;
 };
 
 /* The maker belongs to its trial, which is complete only if there was no fault. */

@@ -8,12 +8,6 @@
 /* In place of a usual value: words of bit fields, each of them small. */
 #define BIT_FIELDS UINT32_MAX
 
-static sources_t
-source_of(unsigned index)
-{
-   return 1ull << index % HOST_SOURCE_BITS;
-}
-
 void
 recipe_begin(struct recipe *recipe, unsigned n, const struct recipe *sound,
              uint64_t *random)
@@ -24,7 +18,6 @@ recipe_begin(struct recipe *recipe, unsigned n, const struct recipe *sound,
    recipe->usual = usual[n % ARRAY_SIZE(usual)];
    recipe->float_style = n % FLOAT_STYLES;
    recipe->threadgroup = n ? -1 : 3;
-   recipe->loops = 0;
    recipe->knob_count = 0;
 
    for (unsigned i = 0; sound && i < sound->knob_count; i++) {
@@ -256,7 +249,6 @@ repair(struct recipe *recipe, enum oracle_fault fault, sources_t sources, unsign
    case ORACLE_OUT_OF_BOUNDS:
       return die > 1 && treat(recipe, sources, die > 2 ? smaller : larger, 25, random);
    case ORACLE_NO_END:
-      recipe->loops |= sources;
       recipe_set_kind(recipe, KNOB_GRID, GRID_SINGLE);
       if (!treat(recipe, sources, smaller, 50, random) && die < 2)
          resize_threadgroup(recipe, false, random);
@@ -362,48 +354,4 @@ recipe_vary(struct recipe *recipe, uint64_t *random)
       else if (knob)
          knob->value = random_value(knob, random);
    }
-}
-
-static double
-random_large(uint64_t *random)
-{
-   unsigned bits = (unsigned)random_of(random, 4, 7, 10, 13, 17, 17, 17, 18, 19);
-   return 1 << (bits - 1) | random_below(random, 1 << bits);
-}
-
-void
-recipe_stretch(struct recipe *recipe, uint64_t *random)
-{
-   /* Scaling all alike keeps each stride as long as its row. */
-   double scale = random_of(random, 0, 0, 0, 2, 4, 1031);
-   unsigned percent = (unsigned)random_of(random, 15, 40, 100);
-   const struct knob *far = pick(recipe, ~0ull, KIND(ORIGIN), random);
-   recipe->seed = random_next(random);
-
-   for (unsigned i = 0; i < recipe->knob_count; i++) {
-      struct knob *knob = &recipe->knobs[i];
-      double large = random_large(random);
-      if (knob->kind == KNOB_ORIGIN && (scale == 0 || scale > 4))
-         knob->value =
-            knob == far && random_below(random, 2) ? large : 1 + random_below(random, 7);
-      else if (knob->kind == KNOB_GRID && random_below(random, 2))
-         knob->value = random_value(knob, random);
-      else if (knob->kind != KNOB_INTEGER || recipe->loops & source_of(i) ||
-               fabs(knob->value) > 0x1p20)
-         continue;
-      else if (scale)
-         knob->value *= scale;
-      else if (random_below(random, 100) < percent)
-         knob->value += fmod(knob->value, 16) == 0 ? ceil(large / 16) * 16 : large;
-   }
-}
-
-void
-recipe_go_far(struct recipe *recipe, uint64_t *random)
-{
-   struct knob *far = pick(recipe, ~0ull, KIND(ORIGIN), random);
-   recipe_set_kind(recipe, KNOB_GRID, GRID_RAGGED);
-   recipe_set_kind(recipe, KNOB_ORIGIN, 0);
-   if (far)
-      far->value = (1 << 16) + random_below(random, 1 << 19);
 }

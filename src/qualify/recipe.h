@@ -32,6 +32,10 @@ enum {
    GRID_SINGLE,
    GRID_PARTIAL,
    GRID_RAGGED, /* partial along every axis */
+   GRID_TWO_IN_X,
+   GRID_TWO_IN_Y,
+   GRID_TWO_IN_Z,
+   GRID_TWO_IN_ALL,
 };
 
 enum integer_style {
@@ -43,6 +47,8 @@ enum integer_style {
    INTEGERS_COUNTING,
    INTEGERS_SPACED,
    INTEGER_STYLES,
+
+   INTEGERS_FAR, /* for a stretch: indices of more than 16 bits */
 };
 
 enum float_style {
@@ -52,7 +58,12 @@ enum float_style {
    FLOATS_WIDE,
    FLOATS_SMALL,
    FLOATS_EDGES,
+   FLOATS_WHOLE, /* exact too, but with results long enough to round to 16 bits */
    FLOAT_STYLES,
+
+   /* Only a stretch asks for these. */
+   FLOATS_FAINT, /* about as small as a half can be */
+   FLOATS_LOUD,  /* to make a product with those heard */
 };
 
 struct knob {
@@ -67,10 +78,15 @@ struct recipe {
    unsigned usual;       /* the value of most new integers, or 0 for a mixture */
    unsigned float_style; /* likewise */
    int threadgroup;      /* the choice to start from, or -1 */
-   sources_t loops;      /* the knobs that were seen to decide how long it runs */
    unsigned knob_count;
    struct knob knobs[MAX_KNOBS];
 };
+
+static inline sources_t
+source_of(unsigned knob_index)
+{
+   return 1ull << knob_index % HOST_SOURCE_BITS;
+}
 
 /* A stateless generator: the same arguments give the same bits. */
 static inline uint64_t
@@ -125,12 +141,6 @@ void recipe_steer(struct recipe *recipe, const struct oracle_hint *hint,
 
 /* New data, and a few knobs turned at random. */
 void recipe_vary(struct recipe *recipe, uint64_t *random);
-
-/* Makes ids and some integers so large that their high halves matter. */
-void recipe_stretch(struct recipe *recipe, uint64_t *random);
-
-/* Moves the grid's far corner, which is cut short, a long way along one axis. */
-void recipe_go_far(struct recipe *recipe, uint64_t *random);
 
 void recipe_set_kind(struct recipe *recipe, enum knob_kind kind, double value);
 

@@ -335,7 +335,7 @@ fill_buffer(void *maker, const struct oracle_read *read)
    if (!buffer->style_sources[is_float])
       buffer->styles[is_float] =
          style_of(m, buffer->key, is_float, &buffer->style_sources[is_float]);
-   unsigned style = buffer->styles[is_float], index = type.offset / fill.size;
+   unsigned style = buffer->styles[is_float], index = buffer->made++;
 
    fill.sources = buffer->style_sources[is_float];
    fill.bits =

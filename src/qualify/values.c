@@ -38,6 +38,8 @@ make_integer(enum integer_style style, unsigned bits, uint64_t seed, uint64_t in
       return index;
    case INTEGERS_SPACED:
       return index << (1 + seed % 6);
+   case INTEGERS_FAR:
+      return 0x10000 + any % 0x30000;
    default:
       return any;
    }
@@ -72,6 +74,12 @@ make_float(enum float_style style, enum float_format format, bool finite, uint64
       return ldexp(fraction * 2 - 1, (int)random_below(&random, 12) - 4);
    case FLOATS_SMALL:
       return (fraction - 0.25) / 8;
+   case FLOATS_WHOLE:
+      return floor(fraction * 96 - 40) / (seed & 1 ? 1 : 32);
+   case FLOATS_FAINT:
+      return ldexp(fraction * 2 - 1, -13 - (int)random_below(&random, 8));
+   case FLOATS_LOUD:
+      return (fraction - 0.25) * 128;
    case FLOATS_EDGES:
       return random_below(&random, seed & 1 ? 2 : 16)
                 ? fraction * 4 - 2

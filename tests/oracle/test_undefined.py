@@ -29,6 +29,11 @@ ENDINGS = {
         "%p = getelementptr i8, p1 %in, i64 17179869184; load i8, p1 %p",
         "bounds",
     ),
+    "into another buffer in two steps": (
+        "%far = getelementptr i8, p1 %in, i64 -1099511627776; "
+        "%p = getelementptr i8, p1 %far, i64 38654705664; load i8, p1 %p",
+        "bounds",
+    ),
     "a matrix in another buffer": (
         "call <64 x float> @air.simdgroup_matrix_8x8_load.v64f32.p1f32(p1 %in, i64 8, "
         "<2 x i64> <i64 4294967296, i64 0>, i1 false)",

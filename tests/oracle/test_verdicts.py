@@ -16,6 +16,26 @@ ROWS = (
     "%v = insertelement <4 x i32> zeroinitializer, i32 %x, i32 2; store <4 x i32> %v, p1 %p; "
     "%j = add i32 %i, 1; %c = icmp slt i32 %j, %n; br i1 %c, label %a, label %b; b:"
 )
+ARGUMENTS = "; ".join(
+    f"%a{i}.at = getelementptr i32, p2 %args, i32 {i}; %a{i} = load i32, p2 %a{i}.at"
+    for i in range(7)
+)
+# %plane is large and the load in bounds only if %a0 is vast and the others are tiny.
+PLANES = (
+    f"{ARGUMENTS}; %c = icmp slt i32 %id, %a0; br i1 %c, label %a, label %b; b:; ret void; a:; "
+    "%column = udiv i32 %id, %a1; %row = udiv i32 %column, %a2; %plane = udiv i32 %row, %a3; "
+    "%kept = and i32 %plane, -1; %area = mul nsw i32 %a4, %a5; %size = mul nsw i32 %area, %a6; "
+    "%start = mul nsw i32 %kept, %size; %p = getelementptr [64 x i32], p1 %in, i32 %start; "
+    "%r = load i32, p1 %p"
+)
+# Only a float with few bits is halfway between two bfloats, and only a sum of such is exact.
+TIE = (
+    "%v.at = getelementptr [2 x <4 x float>], p2 %args, i32 %id; %v = load <4 x float>, p2 %v.at; "
+    "%w.at = getelementptr <4 x float>, p2 %v.at, i32 1; %w = load <4 x float>, p2 %w.at; "
+    "%t = call fast float @air.dot.v4f32(<4 x float> %v, <4 x float> %w); "
+    "%b = bitcast float %t to i32; %high = lshr i32 %b, 16; %odd = and i32 %high, 1; "
+    "%up = add i32 %b, 32767; %even = add i32 %up, %odd; %r = lshr i32 %even, 16"
+)
 FMA = "%r = call float @air.fma.f32(float %x, float %y, float %z)"
 
 # The type, a body, and a change that makes it wrong.
@@ -35,6 +55,7 @@ KERNELS = {
         "i32 6,",
     ),
     "one row too many": ("i32", ROWS, "slt", "sle"),
+    "the upper half of a quotient's product": ("i32", PLANES, "%plane, -1", "%plane, 65535"),
     "a stray write": (
         "i32",
         "%p = getelementptr i64, p1 %out, i32 %id; store i16 0, p1 %p",
@@ -50,6 +71,7 @@ KERNELS = {
         "call void @air.wg.barrier(i32 2, i32 1)",
         "",
     ),
+    "a tie in a sum's rounding": ("i32", TIE, "%high, 1", "%high, 0"),
     "a fast quotient": ("float", "%r = fdiv float %x, %y", "fdiv", "fdiv fast"),
     "an unfused fma": ("float", FMA, "air.fma", "llvm.fmuladd"),
     "a fast sine": ("float", "%r = call float @air.sin.f32(float %x)", "air.", "air.fast_"),
@@ -79,6 +101,25 @@ def test_what_fast_math_allows_is_not_a_mismatch(tmp_path):
         "%r = fadd float %b, %a"
     )
     modules = [kernel(body, kind="float") for body in (as_written, reordered)]
+    assert impostor(tmp_path, *modules)["verdict"] == "pass"
+
+
+def test_a_short_sum_may_join_a_larger_term_one_term_at_a_time(tmp_path):
+    """Each of them is then rounded at the larger one's size."""
+    # Each is just over half of the larger term's last place.
+    start = (
+        "%small = call float @air.copysign.f32(float 0x3E70400000000000, float %x); "
+        "%large = call float @air.copysign.f32(float 1.0, float %x)"
+    )
+    as_written = (
+        "%a = fadd fast float %small, %small; %b = fadd fast float %a, %small; "
+        "%c = fadd fast float %b, %small; %r = fadd fast float %c, %large"
+    )
+    reordered = (
+        "%a = fadd float %large, %small; %b = fadd float %a, %small; "
+        "%c = fadd float %b, %small; %r = fadd float %c, %small"
+    )
+    modules = [kernel(f"{start}; {body}", kind="float") for body in (as_written, reordered)]
     assert impostor(tmp_path, *modules)["verdict"] == "pass"
 
 
@@ -210,4 +251,5 @@ def test_the_seed_and_the_number_of_cases_decide_the_result(airlift, tmp_path):
         return qualification(airlift, tmp_path / "k.ll", kernel(ROWS), *options)
 
     assert run("--seed", 5) == run("--seed", 5) != run("--seed", 6)
-    assert 2 <= run("--cases", 2)["cases"] < 16 and run("--cases", 200)["cases"] >= 200
+    assert 2 <= run("--cases", 2)["cases"] < run()["cases"]
+    assert run("--cases", 500)["cases"] >= 500
