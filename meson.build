@@ -1,6 +1,6 @@
 project(
   'airlift', 'c', 'cpp',
-  version : '0.1.0',
+  version : '0.1.1',
   license : 'MIT',
   meson_version : '>= 1.4',
   default_options : [
