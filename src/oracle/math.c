@@ -7,8 +7,9 @@
    (LLVMFastMathNoNaNs | LLVMFastMathNoInfs | LLVMFastMathNoSignedZeros)
 
 enum {
-   ORDERS = 1 << 0, /* it may take either of two zeros */
-   ROOT = 1 << 1,   /* the approximate-function flag makes it the fast one */
+   ORDERS = 1 << 0,       /* it may take either of two zeros */
+   ROOT = 1 << 1,         /* the approximate-function flag makes it the fast one */
+   BY_LOGARITHM = 1 << 2, /* the fast one has no value for a negative first operand */
 };
 
 static struct number
@@ -53,6 +54,8 @@ apply(const struct op *op, const struct row *row, const struct cell *const *cell
       else if (row->ulps)
          result.error += ((format == FORMAT_FLOAT ? row->ulps : 1) + 0.5) * ulp;
    }
+   if (fast && row->data & BY_LOGARITHM && x[0].value - x[0].error < 0)
+      result.error = INFINITY;
    return number_result(result, x, count, format, flags);
 }
 
@@ -148,7 +151,7 @@ static double
 fast_pow(const struct number *x, double result)
 {
    double base = x[0].value, y = x[1].value;
-   if (base - x[0].error < 0 || (base == 0 && y == 0))
+   if (base < 0 || (base == 0 && y == 0))
       return INFINITY;
    if (result == 0 || base == 0)
       return result;
@@ -490,8 +493,8 @@ const struct row float_rows[] = {
    WITHIN("log", unary, log, 4, fast_log),
    WITHIN("log2", unary, log2, 4, fast_log2),
    WITHIN("log10", unary, log10, 4, fast_log),
-   WITHIN("pow", binary, pow, 16, fast_pow, .jump = pow_pole),
-   WITHIN("powr", binary, powr_of, 16, fast_pow, .jump = pow_pole),
+   WITHIN("pow", binary, pow, 16, fast_pow, .jump = pow_pole, .data = BY_LOGARITHM),
+   WITHIN("powr", binary, powr_of, 16, fast_pow, .jump = pow_pole, .data = BY_LOGARITHM),
    WITHIN("sin", unary, sin, 4, fast_sin, .jump = period),
    WITHIN("cos", unary, cos, 4, fast_sin, .jump = period),
    WITHIN("tan", unary, tan, 6, fast_tan, .jump = tan_pole),

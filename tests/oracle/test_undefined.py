@@ -130,6 +130,11 @@ UNKNOWN_BITS = {
         "%r = call i32 @air.convert.s.i32.f.f32(float 4294967296.0)",
         ALL,
     ),
+    "a fast power of a negative number, though infinite": (
+        "%p = call float @air.fast_pow.f32(float -2.0, float 0x7FF0000000000000); "
+        "%r = bitcast float %p to i32",
+        ALL,
+    ),
     "NaN to an integer": ("%r = call i32 @air.convert.s.i32.f.f32(float 0x7FF8000000000000)", 0),
 }
 
