@@ -66,6 +66,15 @@ step_limit(struct search *s)
    return MIN2(s->step_limit, MAX2(3 * s->best->steps, FIRST_STEP_LIMIT));
 }
 
+/* Until there is output, the function may simply be long. */
+static void
+raise_step_limit(struct search *s)
+{
+   bool has_output = s->found.cases_with_output;
+   if (s->step_limit < MAX2(s->budget / 16, has_output ? 0 : s->spent / 3))
+      s->step_limit += s->step_limit / (has_output ? 32 : 2);
+}
+
 /* Runs the original, repairing the recipe until it is sound. With `always`, the case is
  * compared even if it is not new and there are enough. Once there are good cases, a
  * costly one is soon given up.
@@ -87,8 +96,8 @@ attempt(struct search *s, struct recipe *recipe, bool always, uint64_t least_lim
          return;
       }
 
-      if (m->fault == ORACLE_NO_END && s->step_limit < s->budget / 16)
-         s->step_limit += s->step_limit / (s->found.cases_with_output ? 32 : 2);
+      if (m->fault == ORACLE_NO_END)
+         raise_step_limit(s);
       recipe_repair(recipe, m->fault,
                     m->fault ? m->fault_sources
                              : oracle_status(s->subject->oracle)->output_sources,
