@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from machine_code import LANES, Handwritten, settled
 
-pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
-
 COUNT = 4096
 RANDOM = np.random.default_rng(3)
 EDGES = [0, 1, 0x7FFF, 0x8000, 0xFFFF, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF, 0x7F800000, 0x00800000]
