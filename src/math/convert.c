@@ -28,10 +28,24 @@ round_to_bfloat(nir_builder *b, nir_def *x)
    return nir_bcsel(b, nir_feq(b, x, x), rounded, nir_imm_intN_t(b, 0x7fc0, 16));
 }
 
+/* NIR would skip an inexact conversion's rounding when another conversion follows. */
+static nir_def *
+round_to(nir_builder *b, nir_def *x, nir_alu_type from, unsigned bits)
+{
+   unsigned controls = b->fp_math_ctrl;
+   b->fp_math_ctrl |= nir_fp_exact;
+   nir_def *result =
+      nir_type_convert(b, x, from, nir_type_float | bits, nir_rounding_mode_undef);
+   b->fp_math_ctrl = controls;
+   return result;
+}
+
 nir_def *
 math_narrow(nir_builder *b, nir_def *x, enum format to)
 {
-   return to == BFLOAT ? round_to_bfloat(b, x) : to == HALF ? nir_f2f16(b, x) : x;
+   return to == BFLOAT ? round_to_bfloat(b, x)
+          : to == HALF ? round_to(b, x, nir_type_float, 16)
+                       : x;
 }
 
 static bool
@@ -198,7 +212,7 @@ math_from_integer(nir_builder *b, nir_def *x, unsigned bits, bool is_signed,
 
    x = math_integer(b, x, bits, is_signed);
    if (bits <= (to == BFLOAT ? 24 : 32)) {
-      nir_def *result = is_signed ? nir_i2fN(b, x, size) : nir_u2fN(b, x, size);
+      nir_def *result = round_to(b, x, is_signed ? nir_type_int : nir_type_uint, size);
       return to == BFLOAT ? round_to_bfloat(b, result) : result;
    }
 

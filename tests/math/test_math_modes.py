@@ -71,6 +71,40 @@ def test_fast_half_roots_are_one_instruction(compiled, name):
     assert program.instructions()[0] == 1
 
 
+@pytest.mark.parametrize("native", [False, True])
+@pytest.mark.parametrize(
+    ("there", "back", "operand", "result", "value", "rounded"),
+    [
+        (
+            "half @air.convert.f.f16.f.f32",
+            "float @air.convert.f.f32.f.f16",
+            FLOAT,
+            FLOAT,
+            2049,
+            2048,
+        ),
+        ("half @air.convert.f.f16.f.f32", "i32 @air.convert.s.i32.f.f16", FLOAT, I32, 2049, 2048),
+        ("half @air.convert.f.f16.s.i32", "float @air.convert.f.f32.f.f16", I32, FLOAT, 2049, 2048),
+        (
+            "float @air.convert.f.f32.u.i32",
+            "i32 @air.convert.u.i32.f.f32",
+            I32,
+            I32,
+            2**24 + 1,
+            2**24,
+        ),
+    ],
+)
+def test_fast_math_skips_no_rounding_between_conversions(
+    compiled, native, there, back, operand, result, value, rounded
+):
+    between = there.split()[0]
+    flag = "fast" if result is FLOAT else ""
+    code = f"%s = call fast {there}({operand.name} %a); %r0 = call {flag} {back}({between} %s)"
+    check = replace(snippet(code, [operand], [result]), options=("--native-math",) * native)
+    assert evaluate(compiled(check), value) == [rounded]
+
+
 # Code that an optimiser would fold, the flags that let it, and an operand with its result.
 TEMPTATIONS = [
     ("%r0 = fadd FLAG float %a, 0.0", {"nsz"}, -0.0, 0.0),
