@@ -15,8 +15,10 @@
 #define ORACLE_MAX_BUFFER_BYTES (1u << 31)
 #define ORACLE_PAGE_BYTES 128 /* how near "near" is */
 
-/* Buffer addresses must differ above this bit, and leave room below it. */
+/* Buffer addresses must differ above this bit. Below it, each is near ORACLE_BASE. */
 #define ORACLE_ADDRESS_SHIFT 34
+#define ORACLE_BASE (1ll << 32)
+#define ORACLE_BASE_SLACK 256
 
 enum float_format {
    FORMAT_NONE,

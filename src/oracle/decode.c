@@ -367,6 +367,8 @@ instruction_flags(struct decoder *d, LLVMValueRef instruction)
    case LLVMLShr:
    case LLVMAShr:
       return flags | (LLVMGetExact(instruction) ? OP_EXACT : 0);
+   case LLVMGetElementPtr:
+      return flags | (LLVMIsInBounds(instruction) ? OP_IN_BOUNDS : 0);
    case LLVMLoad: {
       /* Metal's compiler gives a range to loads of bool alone. */
       unsigned range = LLVMGetMDKindIDInContext(d->oracle->module->context, "range", 5);

@@ -322,6 +322,16 @@ integer_compare(const struct op *op, const struct cell *const *x)
    return always_less == ever_less ? known(always_less != negate) : undefined(1);
 }
 
+/* Real kernels step a little outside their buffers, even with `inbounds`, and back. */
+static bool
+is_beyond_any_object(uint64_t address)
+{
+   int64_t offset =
+      (int64_t)(address & BITFIELD64_MASK(ORACLE_ADDRESS_SHIFT)) - ORACLE_BASE;
+   return address >> ORACLE_ADDRESS_SHIFT &&
+          llabs(offset) > ORACLE_MAX_BUFFER_BYTES - ORACLE_BASE_SLACK;
+}
+
 /* x[0] + x[1] * x[2] + immediate, where x[1] has the type op->from. */
 struct cell
 pointer_offset(const struct op *op, const struct cell *const *x)
@@ -329,7 +339,9 @@ pointer_offset(const struct op *op, const struct cell *const *x)
    if (x[0]->unknown | x[1]->unknown)
       return undefined(64);
    uint64_t bytes = signed_value(x[1]->bits, op->from.bits) * x[2]->bits + op->immediate;
-   return known(address_plus(x[0]->bits, bytes));
+   uint64_t address = address_plus(x[0]->bits, bytes);
+   return known(op->flags & OP_IN_BOUNDS && is_beyond_any_object(address) ? NOWHERE
+                                                                          : address);
 }
 
 /* The inputs end to end, less their lowest `immediate` bits. */

@@ -58,6 +58,7 @@ enum op_flag {
    OP_RESULT_USED = 1 << 17,
    OP_DIVIDES = 1 << 18, /* or shifts */
    OP_ENDS_LOOP = 1 << 19,
+   OP_IN_BOUNDS = 1 << 20,
 };
 
 #define MAX_INPUTS 64

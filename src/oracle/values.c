@@ -115,7 +115,7 @@ new_region(struct decoder *d, enum air_space space, uint64_t bytes)
    struct region *region = ralloc(o, struct region);
 
    *region = (struct region){
-      .base = number << ORACLE_ADDRESS_SHIFT | 1ull << 32,
+      .base = number << ORACLE_ADDRESS_SHIFT | ORACLE_BASE,
       .space = space,
       .limit = MIN2(bytes, space == AIR_SPACE_THREAD ? MAX_PRIVATE_BYTES : INT32_MAX),
       .writable = true,

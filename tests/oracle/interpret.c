@@ -22,7 +22,7 @@ struct host {
 static uint64_t
 address_of(unsigned argument)
 {
-   return ((uint64_t)argument + 1) << ORACLE_ADDRESS_SHIFT | 1ull << 32;
+   return ((uint64_t)argument + 1) << ORACLE_ADDRESS_SHIFT | ORACLE_BASE;
 }
 
 static struct oracle_fill

@@ -34,6 +34,16 @@ ENDINGS = {
         "%p = getelementptr i8, p1 %far, i64 38654705664; load i8, p1 %p",
         "bounds",
     ),
+    "further out than any buffer is long, and back": (
+        "%far = getelementptr inbounds i8, p1 %in, i64 3221225472; "
+        "%p = getelementptr inbounds i8, p1 %far, i64 -3221225472; load i8, p1 %p",
+        "bounds",
+    ),
+    "a little way out, and back": (
+        "%far = getelementptr inbounds i8, p1 %in, i64 -4096; "
+        "%p = getelementptr inbounds i8, p1 %far, i64 4096; load i8, p1 %p",
+        "ran",
+    ),
     "a matrix in another buffer": (
         "call <64 x float> @air.simdgroup_matrix_8x8_load.v64f32.p1f32(p1 %in, i64 8, "
         "<2 x i64> <i64 4294967296, i64 0>, i1 false)",
