@@ -224,8 +224,10 @@ lower_multiplies(const struct backend *backend, nir_shader *nir)
 {
    bool progress = PASS(airlift_nir_lower_multiplies);
    progress |= PASS(ir3_nir_lower_imul);
-   if (progress)
-      simplify_arithmetic(backend, nir);
+   if (progress) {
+      PASS(nir_opt_constant_folding);
+      clean_up(backend, nir);
+   }
 }
 
 /* From here on the general rules of nir_opt_algebraic would undo what is done. */

@@ -2,7 +2,7 @@
 ; RUN: airlift %s -o %t.bin --emit nir
 ; RUN: sed -E '1,/^impl /d; s, *//.*,,; /^ *$/d; /= load_const /d; s/^ *(con|div) //; /@preamble_start_ir3/,/^    [}]$/d' %t.nir > %t.kept
 ; RUN: FileCheck --match-full-lines %s < %t.kept
-; RUN: count 30 < %t.kept
+; RUN: count 29 < %t.kept
 
 ; Uniform products share the upper half of their common factor, and each has one shift left.
 target triple = "air64-apple-macosx14.0.0"
@@ -36,23 +36,22 @@ define void @k(ptr addrspace(1) %data, <3 x i32> %group) {
 ; CHECK-DAG: 32 [[V9:%[0-9]+]] = umul_16x16 [[V6]], [[V7]]
 ; CHECK-DAG: 32 [[V10:%[0-9]+]] = ushr [[V7]], [[V11:%[0-9]+]] (0x10)
 ; CHECK-DAG: 32 [[V12:%[0-9]+]] = umul_16x16 [[V6]], [[V10]]
-; CHECK-DAG: 32 [[V13:%[0-9]+]] = ushr [[V6]], [[V14:%[0-9]+]] (0x10)
-; CHECK-DAG: 32 [[V15:%[0-9]+]] = umul_16x16 [[V7]], [[V13]]
-; CHECK-DAG: 32 [[V16:%[0-9]+]] = iadd [[V12]], [[V15]]
-; CHECK-DAG: 32 [[V17:%[0-9]+]] = ishl [[V16]], [[V18:%[0-9]+]] (0x10)
-; CHECK-DAG: 32 [[V19:%[0-9]+]] = iadd [[V9]], [[V17]]
-; CHECK-DAG: 32 [[V20:%[0-9]+]] = umul_16x16 [[V6]], [[V8]]
-; CHECK-DAG: 32 [[V21:%[0-9]+]] = ushr [[V8]], [[V22:%[0-9]+]] (0x10)
-; CHECK-DAG: 32 [[V23:%[0-9]+]] = umul_16x16 [[V6]], [[V21]]
-; CHECK-DAG: 32 [[V24:%[0-9]+]] = ushr [[V6]], [[V25:%[0-9]+]] (0x10)
-; CHECK-DAG: 32 [[V26:%[0-9]+]] = umul_16x16 [[V8]], [[V24]]
-; CHECK-DAG: 32 [[V27:%[0-9]+]] = iadd [[V23]], [[V26]]
-; CHECK-DAG: 32 [[V28:%[0-9]+]] = ishl [[V27]], [[V29:%[0-9]+]] (0x10)
-; CHECK-DAG: 32 [[V30:%[0-9]+]] = iadd [[V20]], [[V28]]
-; CHECK-DAG: 32 [[V31:%[0-9]+]] = ixor [[V19]], [[V30]]
-; CHECK-DAG: 32x2 [[V32:%[0-9]+]] = @load_const_ir3 ([[V33:%[0-9]+]] (0x16)) (base=0)
-; CHECK-DAG: 64 [[V34:%[0-9]+]] = pack_64_2x32_split [[V32]].x, [[V32]].y
-; CHECK-DAG: 32 [[V35:%[0-9]+]] = ishl [[V6]], [[V36:%[0-9]+]] (0x2)
-; CHECK:     @store_global_amd ([[V31]], [[V34]], [[V35]]) (base=0, access=none, align_mul=4, align_offset=0, wrmask=x)
-; CHECK:     block [[B37:b[0-9]+]]:
+; CHECK-DAG: 32 [[V13:%[0-9]+]] = ushr [[V6]], [[V11]] (0x10)
+; CHECK-DAG: 32 [[V14:%[0-9]+]] = umul_16x16 [[V7]], [[V13]]
+; CHECK-DAG: 32 [[V15:%[0-9]+]] = iadd [[V12]], [[V14]]
+; CHECK-DAG: 32 [[V16:%[0-9]+]] = ishl [[V15]], [[V11]] (0x10)
+; CHECK-DAG: 32 [[V17:%[0-9]+]] = iadd [[V9]], [[V16]]
+; CHECK-DAG: 32 [[V18:%[0-9]+]] = umul_16x16 [[V6]], [[V8]]
+; CHECK-DAG: 32 [[V19:%[0-9]+]] = ushr [[V8]], [[V11]] (0x10)
+; CHECK-DAG: 32 [[V20:%[0-9]+]] = umul_16x16 [[V6]], [[V19]]
+; CHECK-DAG: 32 [[V21:%[0-9]+]] = umul_16x16 [[V8]], [[V13]]
+; CHECK-DAG: 32 [[V22:%[0-9]+]] = iadd [[V20]], [[V21]]
+; CHECK-DAG: 32 [[V23:%[0-9]+]] = ishl [[V22]], [[V11]] (0x10)
+; CHECK-DAG: 32 [[V24:%[0-9]+]] = iadd [[V18]], [[V23]]
+; CHECK-DAG: 32 [[V25:%[0-9]+]] = ixor [[V17]], [[V24]]
+; CHECK-DAG: 32x2 [[V26:%[0-9]+]] = @load_const_ir3 ([[V27:%[0-9]+]] (0x16)) (base=0)
+; CHECK-DAG: 64 [[V28:%[0-9]+]] = pack_64_2x32_split [[V26]].x, [[V26]].y
+; CHECK-DAG: 32 [[V29:%[0-9]+]] = ishl [[V6]], [[V30:%[0-9]+]] (0x2)
+; CHECK:     @store_global_amd ([[V25]], [[V28]], [[V29]]) (base=0, access=none, align_mul=4, align_offset=0, wrmask=x)
+; CHECK:     block [[B31:b[0-9]+]]:
 ; CHECK:     }
