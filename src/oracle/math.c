@@ -146,12 +146,12 @@ tangent_error(double x, double result)
                    : INFINITY;
 }
 
-/* As exp2(y * log2(x)). */
+/* As exp2(y * log2(x)). BY_LOGARITHM sees to a negative x. */
 static double
 fast_pow(const struct number *x, double result)
 {
    double base = x[0].value, y = x[1].value;
-   if (base < 0 || (base == 0 && y == 0))
+   if (base == 0 && y == 0)
       return INFINITY;
    if (result == 0 || base == 0)
       return result;

@@ -20,6 +20,13 @@ struct kept {
    BITSET_WORD ran[]; /* for each part */
 };
 
+/* For a variant of the case, which should do about as much work. */
+static inline uint64_t
+step_limit_near(const struct kept *kept)
+{
+   return 2 * (kept->steps + CHEAP_STEPS);
+}
+
 /* What is known of one way that a branch or select can go. */
 struct goal {
    bool covered;

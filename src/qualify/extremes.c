@@ -261,7 +261,7 @@ run_setting(struct climb *c, const struct kept *from, const struct part *part)
    u_foreach_bit64 (knob, c->movable)
       recipe.knobs[knob].value = c->now.values[knob];
 
-   const struct maker *m = case_run(s, &recipe, 2 * (from->steps + CHEAP_STEPS));
+   const struct maker *m = case_run(s, &recipe, step_limit_near(from));
    if (case_tests(s, part)) {
       case_compare(s);
       marks_note(c->trace, s->marks);

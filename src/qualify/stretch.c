@@ -121,7 +121,7 @@ try_moves(struct stretch *st, const struct move *moves, unsigned count)
    struct search *s = st->search;
    const struct kept *last = st->reached;
    struct recipe recipe = last->recipe;
-   uint64_t step_limit = 2 * (last->steps + CHEAP_STEPS);
+   uint64_t step_limit = step_limit_near(last);
 
    if (is_spent(st))
       return NULL;
@@ -149,10 +149,11 @@ try_moves(struct stretch *st, const struct move *moves, unsigned count)
 static unsigned
 split(const struct stretch *st, struct move *moves, unsigned count)
 {
+   sources_t blame = case_blame(st->search);
    unsigned innocent = 0;
    for (unsigned i = 0; i < count; i++) {
       struct move move = moves[i];
-      if (!(case_blame(st->search) & source_of(move.knob))) {
+      if (!(blame & source_of(move.knob))) {
          memmove(&moves[innocent + 1], &moves[innocent], (i - innocent) * sizeof(move));
          moves[innocent++] = move;
       }
