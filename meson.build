@@ -2,12 +2,12 @@ project(
   'airlift', 'c', 'cpp',
   version : '0.1.1',
   license : 'MIT',
-  meson_version : '>= 1.4',
+  meson_version : '>= 1.5',
   default_options : [
     'buildtype=release',
     'b_ndebug=if-release',
     'b_staticpic=false',
-    'c_std=gnu11',
+    'c_std=gnu23,gnu11', # the second lets an old compiler reach the message below,
     'warning_level=2',
     'wrap_mode=nofallback',
   ],
@@ -16,14 +16,12 @@ project(
 cc = meson.get_compiler('c')
 fs = import('fs')
 
-# Mesa is pinned, so a stored profile stays good for it (tools/make-profile). Meson has
-# only global arguments for a subproject, and our own code opts out below.
-guided = (get_option('buildtype') == 'release' and get_option('b_pgo') == 'off' and
-          cc.get_id() == 'clang' and cc.version().version_compare('>= 22'))
-if guided
-  profile = meson.project_source_root() / 'subprojects/mesa.profdata'
-  add_global_arguments('-fprofile-use=' + profile, '-Wno-backend-plugin', language : 'c')
-endif
+foreach compiler : [cc, meson.get_compiler('cpp')]
+  if compiler.get_id() != 'gcc' or compiler.version().version_compare('< 16')
+    error('airlift needs GCC 16 or later, and found @0@ @1@. Put it first on PATH, or set CC and CXX.'.format(
+      compiler.get_id(), compiler.version()))
+  endif
+endforeach
 
 # Mesa's own defaults would win over ours and leave its assertions on.
 mesa = subproject(
@@ -31,7 +29,7 @@ mesa = subproject(
   default_options : [
     'buildtype=' + get_option('buildtype'),
     'b_ndebug=' + get_option('b_ndebug'),
-    'warning_level=0',
+    'warning_level=0', 'c_std=c11',
     'tools=freedreno',
     'gallium-drivers=[]', 'vulkan-drivers=[]', 'platforms=[]', 'video-codecs=[]',
     'opengl=false', 'egl=disabled', 'glx=disabled', 'gbm=disabled',
@@ -81,18 +79,15 @@ c_args = [
   '-ffp-contract=off',
   '-Wno-unused-parameter', '-Wno-sign-compare', '-Wno-missing-field-initializers',
 ]
-if guided
-  c_args += '-fno-profile-use'
-endif
 link_args = ['-Wl,--gc-sections', '-Wl,--build-id=sha1']
 if get_option('sanitize')
   sanitizers = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all']
   c_args += sanitizers + ['-g1']
   link_args += sanitizers
 else
-  # Loading LLVM's C++ library would be a third of a small compile, and relocating the
-  # program an eighth.
-  link_args += ['-l:libstdc++.a', '-static-libgcc', '-no-pie']
+  # GCC 16's own libraries are not the system's, so they are linked in. That and a fixed
+  # address also save nearly half of a small compile.
+  link_args += ['-l:libstdc++.a', '-static-libstdc++', '-static-libgcc', '-no-pie']
 endif
 
 includes = include_directories('include')

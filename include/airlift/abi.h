@@ -23,7 +23,7 @@
 #define AIRLIFT_MAX_BUFFER_BYTES (1u << 31)
 
 /* One hardware dispatch has fewer threadgroups than this along each axis. */
-#define AIRLIFT_GROUP_LIMIT (1u << 23)
+#define AIRLIFT_GROUP_LIMIT (1u << 16)
 
 #define AIRLIFT_SIMD_WIDTH 32
 
@@ -75,8 +75,8 @@ enum airlift_set {
  * that the function's description gives.
  */
 struct airlift_root {
-   /* Kernels. The last three describe one hardware dispatch: a grid that is not a
-    * multiple of the threadgroup takes up to eight.
+   /* Kernels. The last three describe one hardware dispatch: a grid that is long, or
+    * not a multiple of the threadgroup, takes several.
     */
    uint32_t threads_per_grid[3];
    uint32_t threadgroups_per_grid[3];

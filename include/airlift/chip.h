@@ -21,3 +21,6 @@ bool chip_at(unsigned index, struct chip *chip);
 
 /* By name, in any case, or by id. Returns false if there is none. */
 bool chip_find(const char *name_or_id, struct chip *chip);
+
+/* What VPC_PS_CNTL's NUMNONPOSVAR must be, for a function that reads these components. */
+unsigned chip_padded_varyings(const struct chip *chip, unsigned components);

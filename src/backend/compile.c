@@ -66,9 +66,9 @@ backend_create_compiler(struct job *job, const struct compile_options *options)
    /* Half each, so that any vertex function fits with any fragment function. */
    compiler->max_const_geom = compiler->max_const_frag = compiler->max_const_pipeline / 2;
 
-   /* NIR narrows arithmetic on group ids, and would take Vulkan's limit for ours. */
+   /* NIR narrows arithmetic on group ids. ABI 1 once let a dispatch be this long. */
    for (unsigned axis = 0; axis < 3; axis++)
-      compiler->nir_options.max_workgroup_count[axis] = AIRLIFT_GROUP_LIMIT;
+      compiler->nir_options.max_workgroup_count[axis] = 1u << 23;
    return compiler;
 }
 
@@ -133,7 +133,9 @@ max_threadgroup_size(struct backend *backend, const struct ir3_shader_variant *v
                      unsigned required)
 {
    const struct shader *shader = backend->shader;
-   unsigned resident = variant->info.max_waves * variant->info.subgroup_size;
+   unsigned pair = shader->options->chip.info->wave_granularity;
+   unsigned resident =
+      ROUND_DOWN_TO(variant->info.max_waves, pair) * variant->info.subgroup_size;
    unsigned most =
       variant->has_barrier ? MIN2(resident, MAX_THREADGROUP_SIZE) : MAX_THREADGROUP_SIZE;
 
@@ -174,10 +176,10 @@ compile_variant(struct backend *backend)
    ralloc_steal(backend->job, backend->ir3);
    backend->ir3->nir_finalized = true;
 
-   if (is_kernel)
-      reserve_threadgroup_memory(backend);
    check_private_memory(backend, shader->nir->scratch_size);
    backend_lower_shader(backend);
+   if (is_kernel)
+      reserve_threadgroup_memory(backend);
 
    struct ir3_shader_variant *variant =
       ir3_shader_create_variant(backend->ir3, &(struct ir3_shader_key){0}, false);

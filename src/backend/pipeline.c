@@ -111,7 +111,8 @@ static void
 lower_stage(const struct backend *backend, nir_shader *nir)
 {
    if (nir->info.stage != MESA_SHADER_COMPUTE)
-      PASS(nir_opt_move_to_top, nir_move_to_top_input_loads);
+      PASS(nir_opt_move_to_top, nir_move_to_top_input_loads_simple |
+                                   nir_move_to_top_input_loads_complex_baryc);
 
    if (nir->info.stage == MESA_SHADER_FRAGMENT) {
       PASS(nir_lower_is_helper_invocation);
@@ -119,7 +120,6 @@ lower_stage(const struct backend *backend, nir_shader *nir)
       PASS(nir_opt_barycentric, true);
       PASS(ir3_nir_lower_load_sample_pos);
       PASS(ir3_nir_lower_load_barycentric_at_offset);
-      PASS(ir3_nir_move_varying_inputs);
       PASS(nir_lower_fb_read);
       PASS(ir3_nir_lower_layer_id);
    }
@@ -158,6 +158,26 @@ can_merge_accesses(unsigned align_mul, unsigned align_offset, unsigned bit_size,
           16 - known + align_offset % known + 4 * components <= 16;
 }
 
+/* For what the waves of a threadgroup need of each other. */
+static void
+lower_cooperation(const struct backend *backend, nir_shader *nir)
+{
+   unsigned threads = backend->compiler->max_variable_workgroup_size;
+   bool is_limit = backend->shader->options->threadgroup[0] ||
+                   backend->shader->entry->max_threadgroup_size;
+   enum airlift_wait wait = airlift_nir_find_waits(nir);
+
+   fail_if(wait == WAITS_FOR_OWN_WAVE && !(is_limit && threads <= AIRLIFT_SIMD_WIDTH),
+           backend->job, FAIL_SPIN_WAIT,
+           "a loop may wait for another SIMD group of its own wave, which cannot run "
+           "meanwhile; let one thread of a threadgroup wait, or use --threadgroup %u",
+           AIRLIFT_SIMD_WIDTH);
+   nir->info.occupancy_bounded_workgroup_fairness = wait != WAITS_NEVER;
+
+   if (!(is_limit && threads <= backend->compiler->info->threadsize_base))
+      PASS(airlift_nir_drain_barriers);
+}
+
 void
 backend_lower_shader(struct backend *backend)
 {
@@ -192,6 +212,9 @@ backend_lower_shader(struct backend *backend)
                .callback = can_merge_accesses,
             }))
       clean_up(backend, nir);
+
+   if (nir->info.stage == MESA_SHADER_COMPUTE)
+      lower_cooperation(backend, nir);
 
    nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
    PASS(airlift_nir_lower_global_access);
@@ -239,7 +262,7 @@ select_instructions(const struct backend *backend, struct ir3_shader_variant *va
    PASS(ir3_nir_fixup_load_const_ir3);
    lower_multiplies(backend, nir);
 
-   while (PASS(ir3_nir_opt_algebraic_late) || PASS(nir_opt_algebraic_late)) {
+   while (PASS(nir_opt_algebraic_late)) {
       PASS(nir_opt_constant_folding);
       clean_up(backend, nir);
    }
@@ -258,7 +281,7 @@ select_instructions(const struct backend *backend, struct ir3_shader_variant *va
    /* Else a register is left unwritten on the paths where its value does not matter,
     * and no check of the binary could tell that from a fault.
     */
-   PASS(nir_lower_undef_to_zero);
+   PASS(nir_lower_undef_to_zero, nullptr);
    PASS(nir_opt_sink, nir_move_const_undef);
 
    /* ir3 schedules by the order that it is given, and this one needs fewer registers. */

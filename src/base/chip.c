@@ -64,3 +64,14 @@ chip_find(const char *name_or_id, struct chip *chip)
    }
    return false;
 }
+
+/* With an odd number of vec4, the first two A7xx generations sometimes deliver garbage
+ * (QCTDD08049535). Mesa 26.3 has no entry for that, but the same chips have another.
+ */
+unsigned
+chip_padded_varyings(const struct chip *chip, unsigned components)
+{
+   bool is_odd = DIV_ROUND_UP(components, 4) % 2;
+   return components +
+          (is_odd && FD_QUIRK(chip->info, QCTDD08517960_fs_constlen) ? 4 : 0);
+}

@@ -11,6 +11,8 @@ describe_kernel(json_t *kernel, const struct shader *shader,
    set_integer(kernel, "threadgroup_bytes", v->shared_size);
    set_boolean(kernel, "linear_dispatch",
                v->cs.force_linear_dispatch || shader->uses_simd_groups);
+   set_boolean(kernel, "splittable", true);
+   set_boolean(kernel, "round_robin", v->cs.round_robin_mode);
 }
 
 static void
@@ -155,6 +157,8 @@ describe_fragment(json_t *fragment, const struct shader *shader,
 {
    set_child(fragment, "varyings", describe_varyings(shader, v->total_in));
    set_integer(fragment, "varying_components", v->total_in);
+   set_integer(fragment, "padded_varying_components",
+               chip_padded_varyings(&shader->options->chip, v->total_in));
    describe_targets(fragment, shader);
    describe_prefetches(fragment, v);
 

@@ -146,6 +146,8 @@ load(struct frontend *fe, const struct call *call)
 {
    struct pointer pointer = atomic_pointer(fe, call);
    fence_if_ordered(fe, call, 1);
+   if (pointer.origin->memory == MEMORY_GLOBAL && !is_ordered(call, 1))
+      fe_invalidate_cache(fe);
    nir_def *value = read_now(fe, call, pointer);
    fence_if_ordered(fe, call, 1);
    return fe_value_of(fe, value);

@@ -44,13 +44,6 @@ group_count(struct frontend *fe, unsigned axis)
 }
 
 static nir_def *
-first_group(struct frontend *fe, unsigned axis)
-{
-   return has_fixed_size(fe) ? nir_imm_int(&fe->b, 0)
-                             : root_word(fe, first_threadgroup, axis);
-}
-
-static nir_def *
 hardware_group(struct frontend *fe, unsigned axis)
 {
    return nir_channel(&fe->b, nir_load_workgroup_id(&fe->b), axis);
@@ -59,7 +52,8 @@ hardware_group(struct frontend *fe, unsigned axis)
 static nir_def *
 group_position(struct frontend *fe, unsigned axis)
 {
-   return nir_iadd(&fe->b, hardware_group(fe, axis), first_group(fe, axis));
+   return nir_iadd(&fe->b, hardware_group(fe, axis),
+                   root_word(fe, first_threadgroup, axis));
 }
 
 static nir_def *
@@ -88,8 +82,7 @@ grid_position(struct frontend *fe, unsigned axis)
    nir_def *position =
       scale_and_add(b, hardware_group(fe, axis), size, local_position(fe, axis));
 
-   return has_fixed_size(fe) ? position
-                             : nir_iadd(b, position, root_word(fe, first_thread, axis));
+   return nir_iadd(b, position, root_word(fe, first_thread, axis));
 }
 
 /* Made once, since every SIMD operation wants it. */

@@ -210,7 +210,10 @@ fe_load_root(struct frontend *fe, unsigned offset, unsigned words)
 nir_def *
 fe_descriptor(struct frontend *fe, unsigned set, nir_def *slot)
 {
-   return nir_bindless_resource_ir3(&fe->b, 32, slot, .desc_set = set);
+   /* The driver fills every slot that the description names, but no others. */
+   return nir_bindless_resource_ir3(&fe->b, 32, slot, .desc_set = set,
+                                    .access =
+                                       nir_def_is_const(slot) ? ACCESS_CAN_SPECULATE : 0);
 }
 
 /* Two words. */

@@ -77,6 +77,14 @@ fe_device_fence(struct frontend *fe)
    barrier(fe, SCOPE_NONE, SCOPE_DEVICE, DEVICE_MODES | nir_var_mem_shared);
 }
 
+/* A load sees what another threadgroup wrote only after this. */
+void
+fe_invalidate_cache(struct frontend *fe)
+{
+   nir_barrier(&fe->b, .memory_scope = SCOPE_DEVICE,
+               .memory_semantics = NIR_MEMORY_ACQUIRE, .memory_modes = DEVICE_MODES);
+}
+
 const struct intrinsic fe_synchronise_intrinsics[] = {
    {"air.wg.barrier", "void i32 i32", .emit = threadgroup_barrier},
    {"air.simdgroup.barrier", "void i32 i32", .emit = simdgroup_barrier},

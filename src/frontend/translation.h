@@ -209,6 +209,7 @@ nir_def *fe_simd_ballot(struct frontend *fe, nir_def *condition);
 /* synchronise.c */
 void fe_simd_fence(struct frontend *fe);
 void fe_device_fence(struct frontend *fe);
+void fe_invalidate_cache(struct frontend *fe);
 
 /* intrinsics.c */
 const struct value *fe_call(struct frontend *fe, LLVMValueRef instruction);

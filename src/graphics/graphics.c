@@ -84,6 +84,7 @@ note_descriptor(struct graphics *graphics, nir_builder *b, nir_src *descriptor)
                       (set == AIRLIFT_SET_LEVELS ? AIRLIFT_LEVEL_SLOTS : 1);
       if (slot < AIRLIFT_FIRST_FREE_TEXTURE_SLOT) {
          BITSET_SET(graphics->slots[set], slot);
+         nir_intrinsic_set_access(resource, ACCESS_CAN_SPECULATE);
          return false;
       }
    }
@@ -94,17 +95,27 @@ note_descriptor(struct graphics *graphics, nir_builder *b, nir_src *descriptor)
 }
 
 static bool
+is_always_valid(nir_src descriptor)
+{
+   return nir_intrinsic_access(nir_src_as_intrinsic(descriptor)) & ACCESS_CAN_SPECULATE;
+}
+
+static bool
 lower_descriptors(nir_builder *b, nir_instr *instr, void *data)
 {
    struct shader *shader = data;
 
    if (instr->type == nir_instr_type_tex) {
       nir_tex_instr *tex = nir_instr_as_tex(instr);
+      tex->can_speculate = true;
       for (nir_tex_src *s = tex->src; s < tex->src + tex->num_srcs; s++) {
          if (s->src_type == nir_tex_src_texture_handle)
             tex->texture_non_uniform = note_descriptor(shader->graphics, b, &s->src);
-         if (s->src_type == nir_tex_src_sampler_handle)
+         else if (s->src_type == nir_tex_src_sampler_handle)
             tex->sampler_non_uniform = note_descriptor(shader->graphics, b, &s->src);
+         else
+            continue;
+         tex->can_speculate &= is_always_valid(s->src);
       }
       return true;
    }

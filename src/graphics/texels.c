@@ -122,10 +122,9 @@ storage_access(const struct texture_call *t, nir_intrinsic_op op,
    if (nir_intrinsic_has_src_type(intr))
       nir_intrinsic_set_src_type(intr, type);
 
-   bool atomic = nir_intrinsic_has_atomic_op(intr);
-   intr->num_components = atomic ? 0 : 4;
+   intr->num_components = nir_intrinsic_has_atomic_op(intr) ? 1 : 4;
    if (info->has_dest)
-      nir_def_init(&intr->instr, &intr->def, atomic ? 1 : 4, 32);
+      nir_def_init(&intr->instr, &intr->def, intr->num_components, 32);
    nir_builder_instr_insert(b, &intr->instr);
    return &intr->def;
 }

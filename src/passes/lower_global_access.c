@@ -1,5 +1,5 @@
 /* Turns the front end's SSBO accesses, whose "descriptor" is a base address, into the
- * intrinsics that our patch gives ir3: base + 32-bit offset + immediate.
+ * intrinsics that ir3 has for global memory: base + 32-bit offset + immediate.
  */
 
 #include "compiler/nir/nir_builder.h"
@@ -21,12 +21,12 @@ lower(nir_builder *b, nir_intrinsic_instr *access, void *data)
 
    if (is_load) {
       nir_def_replace(&access->def,
-                      nir_load_global_amd(b, access->def.num_components,
-                                          access->def.bit_size, base, offset,
-                                          .access = nir_intrinsic_access(access)));
+                      nir_load_global_offset(b, access->def.num_components,
+                                             access->def.bit_size, base, offset,
+                                             .access = nir_intrinsic_access(access)));
    } else {
-      nir_store_global_amd(b, access->src[0].ssa, base, offset,
-                           .access = nir_intrinsic_access(access));
+      nir_store_global_offset(b, access->src[0].ssa, base, offset,
+                              .access = nir_intrinsic_access(access));
       nir_instr_remove(&access->instr);
    }
    return true;

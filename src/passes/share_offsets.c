@@ -110,8 +110,8 @@ static unsigned
 immediate_limit(const nir_intrinsic_instr *access)
 {
    switch (access->intrinsic) {
-   case nir_intrinsic_load_global_amd:
-   case nir_intrinsic_store_global_amd:
+   case nir_intrinsic_load_global_offset:
+   case nir_intrinsic_store_global_offset:
       return 255;
    case nir_intrinsic_load_shared:
    case nir_intrinsic_store_shared:

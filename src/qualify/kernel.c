@@ -112,8 +112,7 @@ run_kernel(struct maker *m)
       if (axis < axes) {
          double origin = recipe_knob(m->recipe, mix(KEY_SHAPE, axis), KNOB_ORIGIN, 0, 0,
                                      &m->axis_sources[axis]);
-         unsigned end =
-            MIN2(longest_axis(m->subject->entry) / size, AIRLIFT_GROUP_LIMIT - 1);
+         unsigned end = longest_axis(m->subject->entry) / size;
          first[axis] = MIN2((unsigned)origin, end - groups[axis]);
       }
       trial->threads[axis] = first[axis] * size + threads;

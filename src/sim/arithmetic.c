@@ -174,6 +174,8 @@ KERNEL(bfrev_b,     util_bitreverse(a) >> (32 - bits))
 KERNEL(clz_b,       leading_zeros(a, bits))
 KERNEL(clz_s,       leading_zeros(S(a) < 0 ? ~a : a, bits))
 KERNEL(cbits_b,     util_bitcount(a & 0xffff))
+KERNEL(getbit_b,    a >> AMOUNT(b) & 1)
+KERNEL(mgen_b,      ((1u << AMOUNT(a)) - 1) << AMOUNT(b))
 KERNEL(sel_b,       b ? a : c)
 /* clang-format on */
 
@@ -435,6 +437,8 @@ const struct opcode arithmetic_opcodes[] = {
    ALU(CLZ_B,     BITS,     BITS,     clz_b),
    ALU(CLZ_S,     SIGNED,   SIGNED,   clz_s),
    ALU(CBITS_B,   BITS,     BITS,     cbits_b),
+   ALU(GETBIT_B,  BITS,     WIDE,     getbit_b),
+   ALU(MGEN_B,    BITS,     BITS,     mgen_b),
    ALU(SEL_B16,   SELECTED, BITS,     sel_b),
    ALU(SEL_B32,   SELECTED, BITS,     sel_b),
    APPROXIMATE(RCP),  APPROXIMATE(SQRT),  APPROXIMATE(SIN),  APPROXIMATE(COS),

@@ -183,7 +183,7 @@ check_operand(struct checker *checker, struct operand operand, bool is_write,
 {
    if (operand.relative)
       check_operand(checker, register_operand(REGISTER_A0, false), false, 0);
-   if (is_in_early_preamble(checker) && (operand_is_general(operand) || operand.relative))
+   if (is_in_early_preamble(checker) && operand_is_general(operand))
       report(checker, "uses", operand,
              "in an early preamble, which has no such register");
    if (!is_tracked(operand))
@@ -364,7 +364,7 @@ step(struct checker *checker)
       state->slots[op->dying[i]] |= UNWRITTEN;
    for (unsigned i = 0; i < op->constant_count && !op->fault; i++)
       state->constants[op->first_constant + i] |= facts | SHARED_WRITTEN;
-   if (opc_cat(instr->opc) == 7 && instr->opc != OPC_ALIAS)
+   if (instr->opc == OPC_BAR || instr->opc == OPC_FENCE || instr->opc == OPC_CCINV)
       state->barrier = RESULT_SS | RESULT_SY;
 }
 

@@ -264,6 +264,8 @@ read_kernel(struct reader kernel, struct function *function)
    function->max_threads = reader_unsigned(kernel, "max_threads", MAX_THREADS);
    function->threadgroup_bytes = reader_unsigned(kernel, "threadgroup_bytes",
                                                  function->chip.info->cs_shared_mem_size);
+   function->round_robin = flag(kernel, "round_robin");
+   function->splittable = !fixed.json || flag(kernel, "splittable");
    for (unsigned i = 0; fixed.json && i < 3; i++)
       function->threadgroup[i] = reader_integer(reader_item(fixed, i), 1, MAX_THREADS);
 }

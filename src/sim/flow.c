@@ -319,6 +319,8 @@ const struct opcode flow_opcodes[] = {
    {OPC_BAR, run_barrier},
    {OPC_FENCE, run_nop},
    {OPC_CCINV, run_nop},
+   {OPC_LOCK, run_nop},
+   {OPC_UNLOCK, run_nop},
    {0},
 };
 

@@ -111,12 +111,16 @@ struct function {
    unsigned indirect_sets;
 
    unsigned max_threads, threadgroup[3], threadgroup_bytes;
+   bool round_robin, splittable;
 
    struct util_dynarray varyings, prefetches;
    struct util_dynarray fetched_targets; /* struct argument */
    enum port_kind prefetch_weights;
    bool sample_shading, needs_helpers, prefetch_ends_quad, dual_source, discards;
 };
+
+/* Sets the fault of each op that breaks a rule of the function's chip. */
+void code_check_errata(const struct function *function, struct code *code);
 
 /* Returns false for a state that is not modelled. */
 bool sampler_from_descriptor(const uint32_t words[4], struct sampler *sampler);

@@ -1,6 +1,8 @@
 /* Dispatching a kernel. */
 #include "machine.h"
 
+constexpr unsigned MAX_GROUPS = AIRLIFT_GROUP_LIMIT - 1;
+
 static void
 write_ids(struct wave *wave, const unsigned group[3], const unsigned size[3],
           unsigned first)
@@ -19,14 +21,14 @@ write_ids(struct wave *wave, const unsigned group[3], const unsigned size[3],
 }
 
 /* Each wave runs as far as it can before the next starts, so that a missing barrier
- * shows. One that has ended no longer counts at barriers.
+ * shows. Nothing says that one that has ended stops counting at barriers.
  */
 static void
 run_threadgroup(struct sim *sim, const unsigned group[3], const unsigned size[3])
 {
    unsigned threads = size[0] * size[1] * size[2],
             wave_size = sim->program->code.wave_size;
-   unsigned waiting = 0;
+   unsigned waiting = 0, waves = DIV_ROUND_UP(threads, wave_size);
 
    memset(sim->threadgroup_memory.data, (uint8_t)JUNK, sim->threadgroup_memory.size);
 
@@ -40,61 +42,90 @@ run_threadgroup(struct sim *sim, const unsigned group[3], const unsigned size[3]
 
    for (bool ended = waiting == 0; !ended;) {
       bool arrived = true;
-      for (unsigned i = 0; i < waiting; i++)
+      unsigned at_barrier = 0;
+      for (unsigned i = 0; i < waiting; i++) {
          arrived &= sim->waves[i]->state != WAVE_RUNNING;
+         at_barrier += sim->waves[i]->state == WAVE_AT_BARRIER;
+      }
 
       ended = true;
       for (unsigned i = 0; i < waiting; i++) {
          struct wave *wave = sim->waves[i];
-         if (arrived && wave->state == WAVE_AT_BARRIER)
+         if (arrived && wave->state == WAVE_AT_BARRIER) {
+            if (at_barrier < waves)
+               wave_fault(wave, "waits for a wave that has ended");
             wave->state = WAVE_RUNNING;
+         }
          wave_run(wave);
          ended &= wave->state == WAVE_ENDED;
       }
    }
 }
 
-/* One hardware dispatch. Bit n of `last` picks the partial threadgroup along axis n. */
-static void
-dispatch_part(struct sim *sim, const unsigned threads[3], const unsigned threadgroup[3],
-              unsigned last)
-{
-   unsigned groups[3], size[3], first[3], skipped[3], at[3];
+/* What one hardware dispatch covers along an axis. */
+struct part {
+   unsigned first, count; /* threadgroups */
+   unsigned size;         /* of each */
+};
 
-   for (unsigned axis = 0; axis < 3; axis++) {
-      bool partial = last & BITFIELD_BIT(axis);
-      groups[axis] = partial ? 1 : threads[axis] / threadgroup[axis];
-      size[axis] = partial ? threads[axis] % threadgroup[axis] : threadgroup[axis];
-      first[axis] = partial ? threads[axis] / threadgroup[axis] : 0;
-      skipped[axis] = MAX2(sim->options.first_group[axis], first[axis]) - first[axis];
-      if (groups[axis] <= skipped[axis] || size[axis] == 0)
-         return;
-   }
+/* The part that holds a threadgroup: a run of whole ones, or the partial last one. */
+static struct part
+part_at(unsigned group, unsigned threads, unsigned size)
+{
+   unsigned whole = threads / size, first = group - group % MAX_GROUPS;
+
+   if (group < whole)
+      return (struct part){first, MIN2(whole - first, MAX_GROUPS), size};
+   return (struct part){whole, group == whole && threads % size, threads % size};
+}
+
+static void
+dispatch_parts(struct sim *sim, const unsigned threads[3], const unsigned threadgroup[3],
+               const struct part parts[3])
+{
+   unsigned size[3], skipped[3], at[3];
 
    machine_prepare(sim, SIM_KERNEL, &sim->function.main);
 
    struct airlift_root *root = sim->root;
    for (unsigned axis = 0; axis < 3; axis++) {
-      unsigned whole = threads[axis] / threadgroup[axis];
+      unsigned whole = threads[axis] / threadgroup[axis], first = parts[axis].first;
 
+      size[axis] = parts[axis].size;
+      skipped[axis] = MAX2(sim->options.first_group[axis], first) - first;
       root->threads_per_grid[axis] = threads[axis];
       root->threadgroups_per_grid[axis] =
          whole + (threads[axis] % threadgroup[axis] != 0);
-      if (sim->function.threadgroup[0])
-         continue;
-
       root->dispatch_threads_per_threadgroup[axis] = threadgroup[axis];
       root->threads_per_threadgroup[axis] = size[axis];
-      root->first_threadgroup[axis] = first[axis];
-      root->first_thread[axis] = first[axis] * threadgroup[axis];
+      root->first_threadgroup[axis] = first;
+      root->first_thread[axis] = first * threadgroup[axis];
    }
 
-   for (at[2] = skipped[2]; at[2] < groups[2]; at[2]++) {
-      for (at[1] = skipped[1]; at[1] < groups[1]; at[1]++) {
-         for (at[0] = skipped[0]; at[0] < groups[0]; at[0]++)
+   for (at[2] = skipped[2]; at[2] < parts[2].count; at[2]++) {
+      for (at[1] = skipped[1]; at[1] < parts[1].count; at[1]++) {
+         for (at[0] = skipped[0]; at[0] < parts[0].count; at[0]++)
             run_threadgroup(sim, at, size);
       }
    }
+}
+
+/* Makes a hardware dispatch for each choice of parts along the first `axes` axes. */
+static void
+split_grid(struct sim *sim, const unsigned threads[3], const unsigned threadgroup[3],
+           struct part parts[3], unsigned axes)
+{
+   if (axes == 0) {
+      dispatch_parts(sim, threads, threadgroup, parts);
+      return;
+   }
+
+   unsigned axis = axes - 1;
+   struct part *part = &parts[axis];
+   for (unsigned group = sim->options.first_group[axis];
+        (*part = part_at(group, threads[axis], threadgroup[axis])).count;
+        group = part->first + part->count)
+      split_grid(sim, threads, threadgroup, parts, axis);
 }
 
 static void
@@ -116,9 +147,10 @@ check_dispatch(const struct sim *sim, const unsigned threads[3],
                  (threadgroup[axis] != fixed[axis] || threads[axis] % fixed[axis]),
               sim->job, FAIL_USAGE, "%s was compiled for whole threadgroups of %u,%u,%u",
               function->name, fixed[0], fixed[1], fixed[2]);
-      fail_if(threads[axis] / threadgroup[axis] >= AIRLIFT_GROUP_LIMIT, sim->job,
-              FAIL_USAGE, "the simulator runs fewer than %u threadgroups along an axis",
-              AIRLIFT_GROUP_LIMIT);
+      fail_if(!function->splittable && threads[axis] / fixed[axis] > MAX_GROUPS, sim->job,
+              FAIL_USAGE,
+              "%s has at most %u threadgroups along an axis; compile it again for more",
+              function->name, MAX_GROUPS);
    }
 }
 
@@ -127,8 +159,7 @@ sim_dispatch_threads(struct sim *sim, const unsigned threads[3],
                      const unsigned threadgroup[3])
 {
    check_dispatch(sim, threads, threadgroup);
-   for (unsigned last = 0; last < 8; last++)
-      dispatch_part(sim, threads, threadgroup, last);
+   split_grid(sim, threads, threadgroup, (struct part[3]){}, 3);
 }
 
 void

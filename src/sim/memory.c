@@ -167,22 +167,21 @@ run_atomic(struct wave *wave, const struct op *op)
 {
    lanes_t lanes = wave->span->lanes & ~wave->helpers;
    unsigned size = element_bytes(op), words = size / 4;
+   unsigned count = CLAMP(op->source_count - ADDRESS_SOURCES, 0, 4);
    uint8_t *pointers[MAX_LANES];
    uint32_t scratch[4][MAX_LANES], results[2][MAX_LANES];
    const uint32_t *data[4];
 
    locate(wave, lanes, 1, true, pointers);
-   for (unsigned i = ADDRESS_SOURCES; i < op->source_count; i++) {
-      data[i - ADDRESS_SOURCES] =
-         wave_require(wave, op->sources[i], lanes, scratch[i - ADDRESS_SOURCES]);
-   }
+   for (unsigned i = 0; i < count; i++)
+      data[i] = wave_require(wave, op->sources[ADDRESS_SOURCES + i], lanes, scratch[i]);
 
    foreach_lane (lane, wave->span->lanes & ~lanes)
       results[0][lane] = results[1][lane] = JUNK;
 
    foreach_lane (lane, lanes) {
       uint64_t old = 0, operands[2] = {0};
-      for (unsigned i = 0; i + ADDRESS_SOURCES < op->source_count; i++)
+      for (unsigned i = 0; i < count; i++)
          operands[i / words] |= (uint64_t)data[i][lane] << (i % words * 32);
 
       memcpy(&old, pointers[lane], size);
@@ -209,7 +208,7 @@ decode_address(struct decoder *decoder, struct op *op)
 
    if (instr->opc == OPC_LDG_A || instr->opc == OPC_STG_A) {
       decode_vector(decoder, op, instr->srcs[1], 1, false);
-      op->offset = instr->srcs[2]->iim_val;
+      op->offset = instr->srcs[3]->iim_val;
       return 4;
    }
 

@@ -6,6 +6,7 @@ sources += files(
   'constants.c',
   'decode.c',
   'description.c',
+  'errata.c',
   'flow.c',
   'kernel.c',
   'lanes.c',

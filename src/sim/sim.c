@@ -40,8 +40,9 @@ sim_load(struct job *job, const json_t *description, struct bytes bin)
 }
 
 static void
-refuse_faults(const struct sim *sim, const struct code *code)
+refuse_faults(const struct sim *sim, struct code *code)
 {
+   code_check_errata(&sim->function, code);
    for (const struct op *op = code->ops; op < code->ops + code->count; op++) {
       if (op->fault)
          sim_fail_at(sim, FAIL_VALIDATOR, code, op, op->fault);

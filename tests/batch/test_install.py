@@ -26,6 +26,12 @@ def prefix(tmp_path_factory):
     return folder / "root/usr"
 
 
+def test_the_program_loads_nothing_of_the_compilers(prefix):
+    dynamic = output("readelf", "--dynamic", prefix / "bin/airlift")
+    assert "libjansson" in dynamic
+    assert not any(word in dynamic for word in ("libstdc++", "libgcc_s", "RPATH", "RUNPATH"))
+
+
 def test_the_installation(prefix):
     files = [str(path.relative_to(prefix)) for path in prefix.rglob("*") if path.is_file()]
     assert all("airlift" in name for name in files)
@@ -47,7 +53,7 @@ def test_the_installation(prefix):
 
     write("driver.c", "#include <airlift/abi.h>\nstruct airlift_root root;\n")
     output(
-        "clang-22",
+        "gcc",
         "-std=c99",
         "-pedantic-errors",
         "-fsyntax-only",
@@ -70,5 +76,5 @@ def test_the_installation(prefix):
 
     assert complete("qu") == ["qualify"]
     assert complete("qualify --req") == ["--require-pass"]
-    assert complete("k.ll --chip a75") == ["a750"]
+    assert complete("k.ll --chip a75") == ["a750", "a753"]
     assert complete("list k") == []

@@ -18,9 +18,8 @@ def tool(name, *arguments, expect=0, **environment):
     return result.stdout
 
 
+@pytest.mark.release
 def test_the_parsers_survive_fuzzing():
-    if not (ROOT / "build-checked/tests/batch/fuzz").exists():
-        pytest.skip("the fuzzers need `tools/build checked`")
     assert tool("fuzz", "--runs", 3000).count("DONE") == 4
 
 

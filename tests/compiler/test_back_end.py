@@ -1,7 +1,9 @@
 """The back end's promises: whole round trips, the same bytes, and every chip."""
 
 import json
+import re
 import signal
+import struct
 import subprocess
 
 import pytest
@@ -227,3 +229,106 @@ def test_a_predicated_block_that_ends_an_outer_one(airlift, tmp_path):
 
     assert "prede" in kernel.assembly
     kernel.check(lambda t: 7 if t.x & 1 and t.y < 2000000000 else 0)
+
+
+def test_a_threadgroup_that_cannot_be_resident_is_refused(airlift, tmp_path):
+    """Deeply nested loops need so much of the branch stack that few waves fit."""
+    depth, body = 40, "br label %h0\n"
+    for i in range(depth):
+        body += f"h{i}:\nstore volatile i32 {i}, p1 %r.at\nbr label %h{i + 1}\n"
+    body += f"h{depth}:\nbr label %t{depth - 1}\n"
+    for i in reversed(range(depth)):
+        body += f"""t{i}:
+                      %v{i} = load i32, p1 %x.at
+                      store i32 {i}, p1 %y.at
+                      %c{i} = icmp eq i32 %v{i}, {i}
+                      br i1 %c{i}, label %h{i}, label %{f"t{i - 1}" if i else "done"}
+        """
+    body += "done:\ncall void @air.wg.barrier(i32 2, i32 1)\n%r = add i32 %lane, 0"
+    (tmp_path / "k.ll").write_text(module(body, "declare void @air.wg.barrier(i32, i32)"))
+    result = airlift(tmp_path / "k.ll", "-o", tmp_path / "k.bin", "--threadgroup", 1024, expect=5)
+    assert "[threadgroup-size]" in result.stderr
+
+
+def test_private_memory_takes_an_immediate_offset(airlift, tmp_path):
+    body = """%array = alloca [64 x i32]
+              %i = and i32 %x, 31
+              %first = getelementptr i32, ptr %array, i32 %i
+              %later = getelementptr i32, ptr %first, i32 9
+              store volatile i32 %x, ptr %first
+              store volatile i32 %y, ptr %later
+              %j = and i32 %y, 0
+              %k = add i32 %j, %i
+              %back = getelementptr i32, ptr %array, i32 %k
+              %r = load volatile i32, ptr %back"""
+    kernel = Kernel(airlift, tmp_path, module(body))
+    assert re.search(r"stp.u32 p\[r\d+\.\w\+36\]", kernel.assembly)
+    kernel.check(lambda t: t.x)
+
+
+def test_a_remainder_whose_operands_turn_out_to_be_constants(airlift, tmp_path):
+    body = """%zero = and i32 %x, 0
+              %dividend = add i32 %zero, 4000000000
+              %divisor = add i32 %zero, 70001
+              %rest = urem i32 %dividend, %divisor
+              %quotient = udiv i32 %dividend, %divisor
+              %r = xor i32 %rest, %quotient"""
+    quotient, rest = divmod(4000000000, 70001)
+    Kernel(airlift, tmp_path, module(body)).check(lambda t: quotient ^ rest)
+
+
+def test_a_uniform_float_is_rounded_to_the_nearest_half(airlift, tmp_path):
+    body = """%index = and i32 %id, 15
+              %at = getelementptr [16 x float], p2 @table, i32 0, i32 %index
+              %wide = load float, p2 %at
+              %narrow = fptrunc float %wide to half
+              %zero = uitofp i32 %local to half
+              %sum = fmul half %narrow, %zero
+              %bits = bitcast half %sum to i16
+              %r = zext i16 %bits to i32"""
+    almost_two = ", ".join(["float 0x3FFFFFFFE0000000"] * 16)
+    text = module(body, f"@table = addrspace(2) constant [16 x float] [{almost_two}]")
+    kernel = Kernel(airlift, tmp_path, text, "--native-math")
+    kernel.check(lambda t: int.from_bytes(struct.pack("<e", 2 * t.id), "little"))
+
+
+@pytest.mark.parametrize("depth", range(4))
+def test_a_sum_across_lanes_within_a_divergent_branch(airlift, tmp_path, depth):
+    """The branch stack is declared in pairs, which hides a missing entry at every other depth."""
+    body = "store volatile i32 0, p1 %r.at\n"
+    for i in range(depth):
+        body += f"""%bit{i} = and i32 %x, {3 << 2 * i}
+                    %set{i} = icmp ne i32 %bit{i}, 0
+                    br i1 %set{i}, label %in{i}, label %out{i}
+                  in{i}:
+        """
+    body += "%sum = call i32 @air.simd_prefix_inclusive_sum.u.i32(i32 %id)\nstore volatile i32 %sum, p1 %r.at\n"
+    for i in reversed(range(depth)):
+        body += f"store volatile i32 0, p1 %y.at\nbr label %out{i}\nout{i}:\n"
+    body += "%r = load volatile i32, p1 %r.at"
+
+    def takes_part(thread):
+        return all(thread.x & 3 << 2 * i for i in range(depth))
+
+    def expected(thread):
+        before = [u.id for u in thread.group(active=takes_part) if u.id <= thread.id]
+        return sum(before) if takes_part(thread) else 0
+
+    top = "declare i32 @air.simd_prefix_inclusive_sum.u.i32(i32)"
+    Kernel(airlift, tmp_path, module(body, top)).check(expected)
+
+
+def test_a_uniform_branch_on_halves(airlift, tmp_path):
+    body = """%uniform = load i16, p2 %fixed
+              %narrow = trunc i32 %group to i16
+              %same = icmp eq i16 %narrow, %uniform
+              br i1 %same, label %first, label %join
+            first:
+              store volatile i32 0, p1 %r.at
+              br label %join
+            join:
+              %r = phi i32 [1, %entry], [2, %first]"""
+    text = module(body, builtins=[("threadgroup_position_in_grid", "i32", "group")])
+    kernel = Kernel(airlift, tmp_path, text)
+    assert re.search(r"up0\.x, hr", kernel.assembly)
+    kernel.check(lambda t: 2)

@@ -117,7 +117,7 @@ def test_function_constants_give_the_same_set_or_dynamic(airlift, tmp_path, fold
 
 
 def test_group_ids_above_16_bits_in_a_fixed_threadgroup(airlift, tmp_path):
-    """NIR would drop the store if it took 65,535 groups for the most."""
+    """One hardware dispatch has 65,535 at most, so this takes two."""
     body = """%far = icmp ugt i32 %group, 65536
               br i1 %far, label %last, label %skip
             skip:

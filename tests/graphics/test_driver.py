@@ -27,7 +27,7 @@ def abi(tmp_path_factory):
     prints = "".join(f'printf("%d ", (int)({number}));' for number in numbers.values())
     program = tmp_path_factory.mktemp("abi") / "numbers"
     subprocess.run(
-        ["clang-22", "-std=c99", "-Wall", "-Werror", "-xc", "-", "-o", program],
+        ["gcc", "-std=c99", "-Wall", "-Werror", "-xc", "-", "-o", program],
         input=f'#include "{ROOT}/include/airlift/abi.h"\n#include <stddef.h>\n#include <stdio.h>\n'
         f"int main(void) {{ {prints} }}",
         text=True,
@@ -156,6 +156,8 @@ def test_ggml_softmax(airlift, abi, corpus, tmp_path):
         "max_threads": 1024,
         "threadgroup_bytes": 0,
         "linear_dispatch": True,
+        "splittable": True,
+        "round_robin": False,
     }
     assert kernel["program"]["wave_lanes"] == 64
     assert {each["kind"] for each in kernel["program"]["inputs"]} == {"group_id", "local_id"}

@@ -29,7 +29,7 @@ define void @k(ptr addrspace(1) %data, i32 %id) {
 ; CHECK-DAG: 32x2 [[V4:%[0-9]+]] = @load_const_ir3 ([[V5:%[0-9]+]] (0x6)) (base=0)
 ; CHECK-DAG: 64 [[V6:%[0-9]+]] = pack_64_2x32_split [[V4]].x, [[V4]].y
 ; CHECK-DAG: 32 [[V7:%[0-9]+]] = ishl [[V3]].x, [[V8:%[0-9]+]] (0x2)
-; CHECK-DAG: 32 [[V9:%[0-9]+]] = @load_global_amd ([[V6]], [[V7]]) (base=0, access=none, align_mul=4, align_offset=0)
+; CHECK-DAG: 32 [[V9:%[0-9]+]] = @load_global_offset ([[V6]], [[V7]]) (base=0, access=none, align_mul=4, align_offset=0, offset_shift=0, range=0)
 ; CHECK-DAG: 32 [[V10:%[0-9]+]] = umul_16x16 [[V9]], [[V11:%[0-9]+]] (0xcccd)
 ; CHECK-DAG: 32 [[V12:%[0-9]+]] = ushr [[V10]], [[V13:%[0-9]+]] (0x10)
 ; CHECK-DAG: 32 [[V14:%[0-9]+]] = ushr [[V9]], [[V13]] (0x10)
@@ -43,6 +43,6 @@ define void @k(ptr addrspace(1) %data, i32 %id) {
 ; CHECK-DAG: 32 [[V24:%[0-9]+]] = ushr [[V16]], [[V13]] (0x10)
 ; CHECK-DAG: 32 [[V25:%[0-9]+]] = iadd3 [[V22]], [[V24]], [[V23]]
 ; CHECK-DAG: 32 [[V26:%[0-9]+]] = ushr [[V25]], [[V27:%[0-9]+]] (0x3)
-; CHECK:     @store_global_amd ([[V26]], [[V6]], [[V7]]) (base=0, access=none, align_mul=4, align_offset=0, wrmask=x)
+; CHECK:     @store_global_offset ([[V26]], [[V6]], [[V7]]) (base=0, wrmask=x, access=none, align_mul=4, align_offset=0, offset_shift=0)
 ; CHECK:     block [[B28:b[0-9]+]]:
 ; CHECK:     }

@@ -28,11 +28,11 @@ define void @k(ptr addrspace(1) %data, <3 x i32> %group) {
 
 ; CHECK:     block [[B1:b[0-9]+]]:
 ; CHECK:     block [[B2:b[0-9]+]]:
-; CHECK-DAG: 32x3 [[V3:%[0-9]+]] = @load_workgroup_id
-; CHECK-DAG: 32x3 [[V4:%[0-9]+]] = @load_const_ir3 ([[V5:%[0-9]+]] (0xc)) (base=0)
-; CHECK-DAG: 32 [[V6:%[0-9]+]] = iadd [[V3]].x, [[V4]].x
-; CHECK-DAG: 32 [[V7:%[0-9]+]] = iadd [[V3]].y, [[V4]].y
-; CHECK-DAG: 32 [[V8:%[0-9]+]] = iadd [[V3]].z, [[V4]].z
+; CHECK-DAG: 32x3 [[V3:%[0-9]+]] = @load_const_ir3 ([[V4:%[0-9]+]] (0xc)) (base=0)
+; CHECK-DAG: 32x3 [[V5:%[0-9]+]] = @load_workgroup_id
+; CHECK-DAG: 32 [[V6:%[0-9]+]] = iadd [[V5]].x, [[V3]].x
+; CHECK-DAG: 32 [[V7:%[0-9]+]] = iadd [[V5]].y, [[V3]].y
+; CHECK-DAG: 32 [[V8:%[0-9]+]] = iadd [[V5]].z, [[V3]].z
 ; CHECK-DAG: 32 [[V9:%[0-9]+]] = umul_16x16 [[V6]], [[V7]]
 ; CHECK-DAG: 32 [[V10:%[0-9]+]] = ushr [[V7]], [[V11:%[0-9]+]] (0x10)
 ; CHECK-DAG: 32 [[V12:%[0-9]+]] = umul_16x16 [[V6]], [[V10]]
@@ -52,6 +52,6 @@ define void @k(ptr addrspace(1) %data, <3 x i32> %group) {
 ; CHECK-DAG: 32x2 [[V26:%[0-9]+]] = @load_const_ir3 ([[V27:%[0-9]+]] (0x16)) (base=0)
 ; CHECK-DAG: 64 [[V28:%[0-9]+]] = pack_64_2x32_split [[V26]].x, [[V26]].y
 ; CHECK-DAG: 32 [[V29:%[0-9]+]] = ishl [[V6]], [[V30:%[0-9]+]] (0x2)
-; CHECK:     @store_global_amd ([[V25]], [[V28]], [[V29]]) (base=0, access=none, align_mul=4, align_offset=0, wrmask=x)
+; CHECK:     @store_global_offset ([[V25]], [[V28]], [[V29]]) (base=0, wrmask=x, access=none, align_mul=4, align_offset=0, offset_shift=0)
 ; CHECK:     block [[B31:b[0-9]+]]:
 ; CHECK:     }

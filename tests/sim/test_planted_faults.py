@@ -109,7 +109,7 @@ ILLEGAL = {
     "a repeat past the footprint": ("(rpt1)mov.u32u32 r7.w, 0", "r8.x, beyond the declared"),
     "a half past the footprint": ("mov.u16u16 hr16.x, 0", "hr16.x, beyond the declared"),
     "a constant past the footprint": ("mov.u32u32 r2.x, c4.x", "c4.x, beyond the declared"),
-    "an unknown instruction": ("getbit.b r2.x, r2.x, 1", "unknown instruction"),
+    "an unknown instruction": ("setrm r2.x, r2.x", "unknown instruction"),
     "bits that are no instruction": ("raw 0x5ff0000000000000", "unknown instruction"),
     "a modifier that means nothing": ("and.b (sat)r2.x, r2.x, 1", "modifier"),
     "a branch out of the code": ("jump #-100", "branches out of the code"),
