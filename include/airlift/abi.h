@@ -27,6 +27,9 @@
 
 #define AIRLIFT_SIMD_WIDTH 32
 
+/* How many denormal halves may be flushed on the way to one component of a colour. */
+#define AIRLIFT_COLOR_FLUSHES 16
+
 #define AIRLIFT_DESCRIPTOR_BYTES 64
 
 /* Bindless descriptor sets. The two stages of a draw share the hardware's set registers,

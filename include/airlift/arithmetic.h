@@ -6,9 +6,6 @@
 /* Every pure float, integer, conversion and packing intrinsic. NULL ends the list. */
 extern const struct intrinsic *const math_intrinsics[];
 
-/* To be called on each function before LLVM's passes run. */
-void math_protect_infinities(LLVMValueRef function, LLVMBuilderRef builder);
-
 /* Sets the shader's float controls. */
 void math_begin(struct frontend *fe);
 
@@ -16,6 +13,9 @@ void math_begin(struct frontend *fe);
  * between integers and floats, udiv, sdiv, urem or srem.
  */
 nir_def *math_instruction(struct frontend *fe, LLVMValueRef instruction, nir_def **x);
+
+/* One lane of udiv, sdiv, urem or srem. */
+nir_def *math_divide_lanes(nir_builder *b, LLVMOpcode opcode, nir_def **x, unsigned bits);
 
 /* Between half, bfloat and float, as fpext and fptrunc convert. */
 nir_def *math_convert_float(struct frontend *fe, nir_def *x, LLVMTypeRef from,

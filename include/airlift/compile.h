@@ -18,10 +18,14 @@ struct compile_options {
    const struct air_setting *constants; /* those that the module lacks are ignored */
    unsigned constant_count;
    unsigned threadgroup[3]; /* zeros for any size */
-   bool native_math;
+   bool unfused_fma, flush_half_denormals;
+   bool large_buffers;
    bool verify;
    unsigned emit; /* enum emit */
 };
+
+/* The options that are on or off, as descriptions and reports have them. */
+json_t *compile_switches(const struct compile_options *options);
 
 /* All of it belongs to the job. */
 struct compiled {

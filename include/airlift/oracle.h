@@ -64,6 +64,9 @@ double float_decode(uint32_t bits, enum float_format format);
 struct cell cell_from_float(double value, double error, enum float_format format);
 struct cell cell_widened(struct cell cell, struct leaf type, bool is_signed);
 
+/* A float that may be further off by `error`. */
+struct cell cell_loosened(struct cell cell, double error);
+
 /* Whether a correct implementation may give `bits`. */
 bool cell_allows(struct cell cell, uint64_t bits);
 
@@ -181,6 +184,8 @@ struct oracle_status {
 
    /* Vertices and fragments. A discarded fragment is a helper. */
    uint32_t helpers, trapped;
+
+   bool saw_denormal_half; /* as an operand or result of arithmetic */
 };
 
 /* What the code of an entry point is like. */
@@ -188,11 +193,16 @@ struct oracle_traits {
    bool fast_math, tests_for_null, has_halves;
 };
 
+/* What the user has let the compiler give up. */
+struct oracle_licence {
+   bool unfused_fma, flush_half_denormals;
+};
+
 struct oracle;
 
 /* The oracle belongs to the job. */
 struct oracle *oracle_load(struct job *job, const struct air_module *module,
-                           const struct air_entry *entry, bool native_math);
+                           const struct air_entry *entry, struct oracle_licence licence);
 
 const struct oracle_traits *oracle_traits(const struct oracle *oracle);
 const struct oracle_status *oracle_status(const struct oracle *oracle);

@@ -5,9 +5,11 @@
 
 bool airlift_nir_choose_branches(nir_shader *nir);
 bool airlift_nir_drain_barriers(nir_shader *nir);
+bool airlift_nir_keep_half_denormals(nir_shader *nir, unsigned *sequences);
 bool airlift_nir_lower_broadcasts(nir_shader *nir);
 bool airlift_nir_lower_global_access(nir_shader *nir);
 bool airlift_nir_lower_multiplies(nir_shader *nir);
+bool airlift_nir_lower_saturation(nir_shader *nir);
 bool airlift_nir_share_offsets(nir_shader *nir);
 
 enum airlift_wait {

@@ -38,6 +38,7 @@ void sim_check_binary(struct job *job, const json_t *description, struct bytes b
 struct sim_options {
    uint64_t step_limit; /* wave instructions since sim_reset(); 0 for no limit */
    uint64_t error_seed; /* of the approximate instructions; 0 rounds them correctly */
+   bool vulkan_errors;  /* as large as Vulkan allows, which is all that is proven */
 
    /* A dispatch skips the threadgroups before this one along any axis, so that large ids
     * can be had cheaply.

@@ -117,7 +117,10 @@ reserve_threadgroup_memory(struct backend *backend)
    /* The constant file gets what threadgroup memory leaves. */
    backend->ir3->cs.req_local_mem =
       has_threadgroup_arguments(backend->shader) ? available : needed;
-   backend->ir3->cs.force_linear_dispatch = backend->shader->uses_simd_groups;
+
+   /* Through that memory, code may count on its SIMD groups without naming them. */
+   backend->ir3->cs.force_linear_dispatch =
+      backend->shader->uses_simd_groups || backend->ir3->cs.req_local_mem;
 }
 
 static void

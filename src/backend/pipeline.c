@@ -78,6 +78,10 @@ optimise(const struct backend *backend, nir_shader *nir)
 static void
 lower_simd_groups(const struct backend *backend, nir_shader *nir)
 {
+   /* They see helper lanes, which must so live to the end. */
+   if (nir->info.stage == MESA_SHADER_FRAGMENT)
+      nir->info.fs.require_full_quads = true;
+
    PASS(airlift_nir_lower_broadcasts);
    PASS(ir3_nir_lower_shuffle, backend->ir3);
 
@@ -139,6 +143,29 @@ lower_integers(const struct backend *backend, nir_shader *nir)
    PASS(nir_lower_load_const_to_scalar);
 }
 
+/* A SIMD group runs in lockstep, so a load of threadgroup memory sees what other lanes
+ * have stored. NIR only asks whether one thread's own addresses overlap.
+ */
+static bool
+crosses_other_lanes(nir_intrinsic_instr *low, nir_intrinsic_instr *high)
+{
+   bool is_load = low->intrinsic == nir_intrinsic_load_shared;
+   if (!is_load && low->intrinsic != nir_intrinsic_store_shared)
+      return false;
+
+   nir_instr *first = &low->instr, *last = &high->instr;
+   if (first->index > last->index)
+      SWAP(first, last);
+
+   for (nir_instr *instr = first; instr && instr != last; instr = nir_instr_next(instr)) {
+      if (instr->type == nir_instr_type_intrinsic &&
+          nir_instr_as_intrinsic(instr)->intrinsic ==
+             (is_load ? nir_intrinsic_store_shared : nir_intrinsic_load_shared))
+         return true;
+   }
+   return false;
+}
+
 static bool
 can_merge_accesses(unsigned align_mul, unsigned align_offset, unsigned bit_size,
                    unsigned components, int64_t hole, nir_intrinsic_instr *low,
@@ -150,6 +177,9 @@ can_merge_accesses(unsigned align_mul, unsigned align_offset, unsigned bit_size,
 
    if (hole > 0 || components > 4 || bit_size != first->bit_size ||
        bit_size != second->bit_size)
+      return false;
+
+   if (crosses_other_lanes(low, high))
       return false;
 
    /* ldc reads within one vec4. */
@@ -201,6 +231,10 @@ backend_lower_shader(struct backend *backend)
    if (nir->info.stage != MESA_SHADER_COMPUTE)
       progress |= PASS(nir_opt_reassociate, nir_reassociate_scalar_math);
    if (progress)
+      optimise(backend, nir);
+
+   if (!backend->shader->options->flush_half_denormals &&
+       PASS(airlift_nir_keep_half_denormals, &backend->shader->exact_sequences))
       optimise(backend, nir);
 
    graphics_lower(backend->job, backend->shader);
@@ -283,6 +317,8 @@ select_instructions(const struct backend *backend, struct ir3_shader_variant *va
     */
    PASS(nir_lower_undef_to_zero, nullptr);
    PASS(nir_opt_sink, nir_move_const_undef);
+
+   PASS(airlift_nir_lower_saturation);
 
    /* ir3 schedules by the order that it is given, and this one needs fewer registers. */
    PASS(nir_opt_move, nir_move_alu | nir_move_comparisons | nir_move_copies);

@@ -32,7 +32,9 @@ key_of(const struct row *row, const char *build_id)
    blob_write_string(&blob, options->chip.name);
    blob_write_uint64(&blob, options->chip.id.chip_id);
    blob_write_bytes(&blob, options->threadgroup, sizeof(options->threadgroup));
-   blob_write_uint8(&blob, options->native_math);
+   blob_write_uint8(&blob, options->unfused_fma);
+   blob_write_uint8(&blob, options->flush_half_denormals);
+   blob_write_uint8(&blob, options->large_buffers);
    blob_write_uint8(&blob, options->verify);
    blob_write_uint8(&blob, options->emit);
    for (unsigned i = 0; i < options->constant_count; i++) {

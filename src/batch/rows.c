@@ -39,9 +39,9 @@ report_options(const struct batch *batch)
    const struct batch_options *options = batch->options;
    const struct compile_options *compile = &options->compile;
    json_t *json =
-      json_pack("{ss sb sb s[] s{}}", "command", options->qualify ? "qualify" : "compile",
-                "native_math", compile->native_math, "verify", compile->verify, "emit",
-                "constants");
+      json_pack("{ss sb s[] s{}}", "command", options->qualify ? "qualify" : "compile",
+                "verify", compile->verify, "emit", "constants");
+   json_object_update_new(json, compile_switches(compile));
 
    u_foreach_bit (kind, compile->emit)
       json_array_append_new(json_object_get(json, "emit"), json_string(kind_names[kind]));

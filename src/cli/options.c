@@ -16,6 +16,14 @@ parse_flag(void *field, char *text)
 }
 
 static const char *
+parse_native_math(void *field, char *text)
+{
+   struct compile_options *compile = field;
+   compile->unfused_fma = compile->flush_half_denormals = true;
+   return NULL;
+}
+
+static const char *
 parse_path(void *field, char *text)
 {
    *(const char **)field = text;
@@ -203,8 +211,14 @@ static const struct option_row {
     "JSON from variant names to constants"},
    {"threadgroup", 0, "X,Y,Z", BUILD, parse_threadgroup, AT(batch.compile.threadgroup),
     "Compile kernels for this threadgroup size only"},
-   {"native-math", 0, NULL, BUILD, parse_flag, AT(batch.compile.native_math),
-    "Give up fused fma and half denormals, for speed"},
+   {"unfused-fma", 0, NULL, BUILD, parse_flag, AT(batch.compile.unfused_fma),
+    "Let fma round twice, for speed"},
+   {"flush-half-denormals", 0, NULL, BUILD, parse_flag, AT(batch.compile.flush_half_denormals),
+    "Faster halves; can ruin quantised weights"},
+   {"native-math", 0, NULL, BUILD, parse_native_math, AT(batch.compile),
+    "Both of those: the hardware's own arithmetic"},
+   {"large-buffers", 0, NULL, BUILD, parse_flag, AT(batch.compile.large_buffers),
+    "Allow bindings of 2 GiB and more, at some cost"},
    {"emit", 0, "LIST", BUILD | LIST, parse_emit, AT(batch.compile.emit),
     "The files to write, of bin,asm,nir,json (the default)"},
    {"verify", 0, NULL, BUILD, parse_flag, AT(batch.compile.verify),

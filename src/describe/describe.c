@@ -27,6 +27,15 @@ describe_binding(const struct binding *binding)
 }
 
 json_t *
+compile_switches(const struct compile_options *options)
+{
+   return json_pack("{sb sb sb sb}", "native_math",
+                    options->unfused_fma && options->flush_half_denormals, "unfused_fma",
+                    options->unfused_fma, "flush_half_denormals",
+                    options->flush_half_denormals, "large_buffers", options->large_buffers);
+}
+
+json_t *
 describe(struct job *job, const struct shader *shader, const struct binary *binary)
 {
    const struct compile_options *options = shader->options;
@@ -40,9 +49,10 @@ describe(struct job *job, const struct shader *shader, const struct binary *bina
    set_child(description, "chip",
              json_pack("{ss so}", "name", options->chip.name, "id",
                        json_sprintf("0x%08" PRIx64, options->chip.id.chip_id)));
-   set_child(description, "options",
-             json_pack("{sb so*}", "native_math", options->native_math, "threadgroup",
-                       fixed ? describe_words(options->threadgroup, 3) : NULL));
+   json_t *switches = compile_switches(options);
+   if (fixed)
+      set_child(switches, "threadgroup", describe_words(options->threadgroup, 3));
+   set_child(description, "options", switches);
    set_child(description, "binary",
              json_pack("{ss sI}", "sha256", digest_hex(job, digest_of(binary->contents)),
                        "size_bytes", (json_int_t)binary->contents.size));

@@ -186,6 +186,18 @@ static const struct builtin {
                                                 QUAD_WIDTH},
 };
 
+/* Whether it differs between the threads of a threadgroup. */
+bool
+fe_builtin_varies(const struct air_variable *argument)
+{
+   if (argument->kind >= ARRAY_SIZE(builtins))
+      return false;
+
+   auto value = builtins[argument->kind].value;
+   return value == grid_position || value == local_position || value == thread_index ||
+          value == place_in_wave;
+}
+
 struct value *
 fe_builtin(struct frontend *fe, const struct air_variable *argument)
 {

@@ -45,6 +45,46 @@ find_successors(struct frontend *fe, struct cfg *cfg, struct hash_table *nodes,
    node->successors[node->successor_count++] = last;
 }
 
+static void
+find_barriers(struct frontend *fe, struct hash_table *nodes, struct util_dynarray *work)
+{
+   LLVMValueRef barrier = LLVMGetNamedFunction(fe->module->llvm, "air.wg.barrier");
+   if (!barrier)
+      return;
+
+   air_foreach_use (use, barrier) {
+      if (LLVMIsAInstruction(LLVMGetUser(use)))
+         util_dynarray_append(work, LLVMGetUser(use));
+   }
+
+   /* The users of a block are the terminators that lead to it. */
+   while (work->size) {
+      LLVMBasicBlockRef block =
+         LLVMGetInstructionParent(util_dynarray_pop(work, LLVMValueRef));
+      struct node *node = lookup(nodes, block);
+      if (!node || node->reaches_barrier)
+         continue;
+
+      node->reaches_barrier = true;
+      air_foreach_use (use, LLVMBasicBlockAsValue(block)) {
+         if (LLVMIsAInstruction(LLVMGetUser(use)))
+            util_dynarray_append(work, LLVMGetUser(use));
+      }
+   }
+}
+
+/* What leaves must run first: early_exits.c says why. */
+static void
+put_barriers_last(struct node *node)
+{
+   for (unsigned i = 0, leaving = 0; i < node->successor_count; i++) {
+      if (!node->successors[i]->reaches_barrier) {
+         SWAP(node->successors[i], node->successors[leaving]);
+         leaving++;
+      }
+   }
+}
+
 /* Lists the nodes that the entry reaches. The exit is the last, reached or not. */
 static void
 order_nodes(struct frontend *fe, struct cfg *cfg, struct node *entry, unsigned most)
@@ -166,18 +206,34 @@ cfg_build(struct frontend *fe)
       *next = (struct node){.block = block, .end = block_end(block, trap)};
       _mesa_hash_table_insert(by_block, block, next++);
    }
-   for (unsigned i = 0; i < count; i++)
+
+   struct util_dynarray work;
+   util_dynarray_init(&work, fe->job);
+   find_barriers(fe, by_block, &work);
+
+   for (unsigned i = 0; i < count; i++) {
       find_successors(fe, cfg, by_block, &nodes[i]);
+      put_barriers_last(&nodes[i]);
+   }
    fe->instruction = NULL;
 
    order_nodes(fe, cfg, nodes, count);
    find_dominators(cfg);
 
-   struct util_dynarray work;
-   util_dynarray_init(&work, fe->job);
    for (unsigned i = cfg->count; i-- > 0;) {
       if (!find_loop(cfg->nodes[i], &work))
          return NULL;
+   }
+
+   /* An early exit counts as part of the loop that it leaves, and so runs at once. */
+   for (unsigned i = 1; i < cfg->count - 1; i++) {
+      struct node *node = cfg->nodes[i], *above = node->dominator;
+      if (node->loop || !_mesa_set_search(fe->state->early_exits, node->block))
+         continue;
+
+      node->loop = above->is_header ? above : above->loop;
+      while (node->loop && !node->loop->reaches_barrier)
+         node->loop = node->loop->loop;
    }
    return cfg;
 }

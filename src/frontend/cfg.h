@@ -10,12 +10,13 @@ struct node {
    LLVMValueRef end;        /* the terminator, or a trap before it */
    unsigned order;          /* in reverse postorder */
 
-   struct node **successors; /* each once; a switch's default is the last */
+   struct node **successors; /* each once; those that reach a barrier come last */
    unsigned successor_count;
    struct node **predecessors;
    unsigned predecessor_count;
    struct node *dominator;
 
+   bool reaches_barrier;
    bool is_header;
    struct node *loop; /* header of the innermost loop around it, other than its own */
 

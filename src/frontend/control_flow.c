@@ -112,23 +112,29 @@ branch_condition(struct frontend *fe, const struct step *step)
 {
    nir_builder *b = &fe->b;
    LLVMValueRef terminator = step->node->end;
-   if (LLVMIsABranchInst(terminator))
-      return fe_scalar(fe, LLVMGetCondition(terminator));
+   if (LLVMIsABranchInst(terminator)) {
+      nir_def *condition = fe_scalar(fe, LLVMGetCondition(terminator));
+      return step->targets[0]->block == LLVMGetSuccessor(terminator, 0)
+                ? condition
+                : nir_inot(b, condition);
+   }
 
    struct set *targets = _mesa_pointer_set_create(fe->job);
    for (unsigned i = 0; i < step->target_count; i++)
       _mesa_set_add(targets, step->targets[i]->block);
 
+   /* With the default among the targets, it is the other labels that are tested. */
+   bool has_default = _mesa_set_search(targets, LLVMGetSuccessor(terminator, 0));
    nir_def *selector = fe_scalar(fe, LLVMGetOperand(terminator, 0)), *condition = NULL;
    for (unsigned i = 1; i < LLVMGetNumSuccessors(terminator); i++) {
-      if (_mesa_set_search(targets, LLVMGetSuccessor(terminator, i))) {
+      if (!_mesa_set_search(targets, LLVMGetSuccessor(terminator, i)) == has_default) {
          nir_def *label = fe_scalar(fe, LLVMGetSwitchCaseValue(terminator, i));
          condition = either(b, condition, nir_ieq(b, selector, label));
       }
    }
 
    ralloc_free(targets);
-   return condition;
+   return has_default ? nir_inot(b, condition) : condition;
 }
 
 static nir_def *

@@ -32,9 +32,13 @@ integer_binary(struct frontend *fe, LLVMValueRef operation, nir_def **x)
    if (bits == 1)
       return is_shift ? x[0] : nir_build_alu2(b, row->boolean_op, x[0], x[1]);
 
+   /* A count is taken modulo the width. NIR does that for the container's. */
+   nir_def *y = is_shift ? nir_u2u32(b, x[1]) : x[1];
+   if (is_shift && bits < x[0]->bit_size)
+      y = nir_umod_imm(b, y, bits);
+
    nir_def *result =
-      nir_build_alu2(b, row->op, row->is_signed ? fe_signed(b, x[0], bits) : x[0],
-                     is_shift ? nir_u2u32(b, x[1]) : x[1]);
+      nir_build_alu2(b, row->op, row->is_signed ? fe_signed(b, x[0], bits) : x[0], y);
    return row->overflows ? fe_resize(b, result, bits) : result;
 }
 

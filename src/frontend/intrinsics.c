@@ -57,6 +57,7 @@ static const struct intrinsic *const core_intrinsics[] = {
    fe_matrix_intrinsics,
    fe_function_constant_intrinsics,
    fe_resource_array_intrinsics,
+   fe_shield_intrinsics,
    refused,
    NULL,
 };

@@ -52,8 +52,6 @@ buffer_origin(struct frontend *fe, LLVMValueRef parameter)
 {
    struct binding *argument = argument_of(fe, parameter);
    const struct air_variable *variable = argument->variable;
-   if (variable->kind != AIR_BUFFER)
-      return NULL;
 
    /* A device buffer that we only read may be one that we write under another name. */
    bool is_constant = space_of(parameter) == AIR_SPACE_CONSTANT;
@@ -162,8 +160,10 @@ global_origin(struct frontend *fe, LLVMValueRef global)
 const struct origin *
 fe_object_origin(struct frontend *fe, LLVMValueRef object)
 {
-   if (LLVMIsAArgument(object))
-      return buffer_origin(fe, object);
+   if (LLVMIsAArgument(object) && argument_of(fe, object)->variable->kind == AIR_BUFFER) {
+      const struct origin *origin = buffer_origin(fe, object);
+      return fe->options->large_buffers && origin->memory == MEMORY_GLOBAL ? NULL : origin;
+   }
    if (LLVMIsAGlobalVariable(object))
       return global_origin(fe, object);
 
@@ -218,7 +218,7 @@ allocate_shared(struct frontend *fe, LLVMValueRef global)
                    alignment_of(fe, global, type));
 }
 
-/* The object's first byte, as an offset from its origin or within its memory. */
+/* The object's first byte: an offset from its origin or in its memory, or an address. */
 nir_def *
 fe_object_pointer(struct frontend *fe, LLVMValueRef object)
 {
@@ -230,6 +230,9 @@ fe_object_pointer(struct frontend *fe, LLVMValueRef object)
       return nir_imm_int(b, (int)fe_origin(fe, object)->start);
    if (LLVMIsAGlobalVariable(object))
       return nir_imm_int(b, (int)allocate_shared(fe, object));
+
+   if (!is_local_space(space_of(object)))
+      return fe_address(fe, (struct pointer){buffer_origin(fe, object), nir_imm_int(b, 0)});
 
    struct binding *argument = argument_of(fe, object);
    if (space_of(object) != AIR_SPACE_THREADGROUP) {

@@ -4,7 +4,7 @@
  * offset to a base for nothing. So wherever a device or constant pointer can only point
  * into one object, its "origin", it is a 32-bit offset from that object. The offset of
  * any valid access is below 2^31 (the ABI's limit), so arithmetic modulo 2^32 finds it.
- * The other pointers are 64-bit addresses.
+ * The other pointers, and with --large-buffers nearly all, are 64-bit addresses.
  */
 
 #include "airlift/abi.h"
@@ -154,6 +154,28 @@ fe_origin(struct frontend *fe, LLVMValueRef value)
    return origin;
 }
 
+/* What one index of a GEP adds: a member's offset, or a multiple of a stride. */
+struct step_into {
+   uint64_t offset, stride;
+};
+
+/* Moves `type` on to what the index selects. */
+static struct step_into
+step_into(struct frontend *fe, LLVMValueRef gep, int operand, LLVMTypeRef *type)
+{
+   LLVMTargetDataRef layout = fe->module->layout;
+   LLVMTypeRef outer = *type;
+
+   if (operand > 1 && LLVMGetTypeKind(outer) == LLVMStructTypeKind) {
+      unsigned member = LLVMConstIntGetZExtValue(LLVMGetOperand(gep, operand));
+      *type = LLVMStructGetTypeAtIndex(outer, member);
+      return (struct step_into){.offset = LLVMOffsetOfElement(layout, outer, member)};
+   }
+
+   *type = operand > 1 ? LLVMGetElementType(outer) : outer;
+   return (struct step_into){.stride = LLVMABISizeOfType(layout, *type)};
+}
+
 const struct value *
 fe_value_for(struct frontend *fe, LLVMValueRef value, LLVMValueRef user)
 {
@@ -164,10 +186,56 @@ fe_value_for(struct frontend *fe, LLVMValueRef value, LLVMValueRef user)
    return fe_raw_value(fe, value);
 }
 
+/* A lower bound of an index, or of a pointer's offset from its origin. It only looks
+ * `depth` instructions back, and is -infinity where it cannot tell.
+ */
+static double
+lower_bound(struct frontend *fe, LLVMValueRef value, unsigned depth)
+{
+   if (LLVMIsAConstantInt(value) && fe_bits(LLVMTypeOf(value)) <= 64)
+      return (double)LLVMConstIntGetSExtValue(value);
+   if (LLVMIsAArgument(value) && is_pointer(LLVMTypeOf(value)))
+      return 0;
+
+   LLVMOpcode opcode = depth ? opcode_of(value) : 0;
+   if (opcode == LLVMZExt)
+      return 0;
+   if (opcode == LLVMBitCast && is_pointer(LLVMTypeOf(value)))
+      return lower_bound(fe, LLVMGetOperand(value, 0), depth - 1);
+
+   bool is_sum = (opcode == LLVMAdd || opcode == LLVMOr) &&
+                 fe_bits(LLVMTypeOf(value)) == 64;
+   if (!is_sum && opcode != LLVMGetElementPtr)
+      return -INFINITY;
+
+   double first = lower_bound(fe, LLVMGetOperand(value, 0), depth - 1);
+   if (is_sum) {
+      double second = lower_bound(fe, LLVMGetOperand(value, 1), depth / 2);
+      return opcode == LLVMAdd           ? first + second
+             : first >= 0 && second >= 0 ? fmax(first, second)
+                                         : -INFINITY;
+   }
+
+   LLVMTypeRef type = LLVMGetGEPSourceElementType(value);
+   for (int i = 1; i < LLVMGetNumOperands(value) && isfinite(first); i++) {
+      struct step_into step = step_into(fe, value, i, &type);
+      first += (double)step.offset;
+      if (step.stride)
+         first += (double)step.stride * lower_bound(fe, LLVMGetOperand(value, i), depth / 2);
+   }
+   return first;
+}
+
 struct pointer
 fe_pointer(struct frontend *fe, LLVMValueRef value)
 {
    const struct origin *origin = fe_origin(fe, value);
+   if (origin && lower_bound(fe, value, 8) > INT32_MAX)
+      fe_fail(fe, FAIL_LARGE_OFFSET,
+              "an access is at least %.0f bytes into a buffer, and a binding spans 2 GiB "
+              "at most; use --large-buffers",
+              lower_bound(fe, value, 8));
+
    fe_lane_bits(fe, LLVMTypeOf(value));
    nir_def *lane = fe_raw_value(fe, value)->lane[0];
 
@@ -261,7 +329,6 @@ nir_def *
 fe_element_pointer(struct frontend *fe, LLVMValueRef gep)
 {
    nir_builder *b = &fe->b;
-   LLVMTargetDataRef layout = fe->module->layout;
    if (!is_pointer(LLVMTypeOf(gep)))
       fe_fail(fe, FAIL_TYPE, "vectors of pointers are not supported");
 
@@ -274,23 +341,15 @@ fe_element_pointer(struct frontend *fe, LLVMValueRef gep)
       unsigned bits = fe_bits(LLVMTypeOf(index));
       fe_lane_bits(fe, LLVMTypeOf(index));
 
-      if (i > 1 && LLVMGetTypeKind(type) == LLVMStructTypeKind) {
-         unsigned member = LLVMConstIntGetZExtValue(index);
-         constant += LLVMOffsetOfElement(layout, type, member);
-         type = LLVMStructGetTypeAtIndex(type, member);
-         continue;
-      }
-
-      type = i > 1 ? LLVMGetElementType(type) : type;
-      uint64_t stride = LLVMABISizeOfType(layout, type);
+      struct step_into step = step_into(fe, gep, i, &type);
       if (LLVMIsAConstantInt(index)) {
-         constant += (uint64_t)LLVMConstIntGetSExtValue(index) * stride;
+         constant += step.offset + (uint64_t)LLVMConstIntGetSExtValue(index) * step.stride;
          continue;
       }
 
       nir_def *x = fe_signed(b, fe_scalar(fe, index), bits);
       x = sum->bit_size < x->bit_size ? low_word(b, x) : nir_i2iN(b, x, sum->bit_size);
-      x = nir_imul_imm(b, x, stride);
+      x = nir_imul_imm(b, x, step.stride);
 
       nir_scalar so_far = nir_get_scalar(sum, 0);
       if (nir_scalar_is_const(so_far)) {

@@ -8,7 +8,6 @@
 #include <llvm-c/Error.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
-#include "airlift/arithmetic.h"
 #include "translation.h"
 
 /* The inliner deletes an internal function that nothing calls, other entries too. */
@@ -36,14 +35,6 @@ mark_for_inlining(struct frontend *fe)
       LLVMSetLinkage(function, is_entry ? LLVMExternalLinkage : LLVMInternalLinkage);
       if (!is_entry)
          LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex, always);
-   }
-
-   /* An optional buffer may be absent, so its loads must stay behind their branches. */
-   const struct air_entry *entry = fe->shader->entry;
-   for (unsigned i = 0; i < entry->argument_count; i++) {
-      if (entry->arguments[i].predicate)
-         LLVMRemoveEnumAttributeAtIndex(entry->function, i + 1,
-                                        fe_attribute("dereferenceable"));
    }
 }
 
@@ -80,6 +71,7 @@ fe_prepare(struct frontend *fe)
    LLVMBuilderRef *holder = ralloc(fe->job, LLVMBuilderRef);
    LLVMBuilderRef builder = *holder = LLVMCreateBuilderInContext(fe->module->context);
    ralloc_set_destructor(holder, dispose_builder);
+   fe->state->builder = builder;
 
    fe_build_resource_arrays(fe, builder);
    fe_set_constants(fe);
@@ -90,16 +82,20 @@ fe_prepare(struct frontend *fe)
    if (survey.has_calls || survey.has_allocas || survey.has_loops || has_initialisers) {
       mark_for_inlining(fe);
       air_foreach_function (function, fe->module->llvm)
-         math_protect_infinities(function, builder);
+         fe_shield(fe, builder, function);
    }
    if (has_initialisers) {
       fe_run_llvm_passes(fe, NULL, "always-inline");
       fe_localise_globals(fe, builder);
    }
-   if (survey.has_calls || survey.has_allocas || has_initialisers)
+   if (survey.has_calls || survey.has_allocas || has_initialisers) {
       fe_run_llvm_passes(fe, NULL, "always-inline,function(" LLVM_SIMPLIFY ")");
-   if (survey.has_loops)
+      while (fe_unshield(fe, builder))
+         fe_run_llvm_passes(fe, fe->state->function, LLVM_SIMPLIFY);
+   }
+   if (survey.has_loops) {
       fe_unroll(fe);
-
-   ralloc_free(holder);
+      while (fe_unshield(fe, builder))
+         fe_run_llvm_passes(fe, fe->state->function, LLVM_SIMPLIFY ",lcssa");
+   }
 }

@@ -50,13 +50,44 @@ move(nir_builder *b, enum shuffle shuffle, nir_def *x, nir_def *operand)
                               : nir_shuffle_down(b, x, operand);
 }
 
+static nir_def *
+active_lanes(struct frontend *fe)
+{
+   nir_def **active = &fe->state->active;
+   if (!*active || nir_def_block(*active) != nir_cursor_current_block(fe->b.cursor))
+      *active = fe_simd_ballot(fe, nir_imm_true(&fe->b));
+   return *active;
+}
+
+/* On Apple's GPUs a lane that is absent or inactive reads as 0. */
+static nir_def *
+if_active(struct frontend *fe, nir_def *simd_lane, nir_def *x)
+{
+   nir_builder *b = &fe->b;
+   nir_def *missing = nir_ushr(b, nir_inot(b, active_lanes(fe)), simd_lane);
+   return nir_bcsel(b, nir_test_mask(b, missing, 1), nir_imm_zero(b, 1, x->bit_size), x);
+}
+
+/* `x` from the lane that the shuffle names, which must be in this SIMD group. */
+static nir_def *
+fetch(struct frontend *fe, enum shuffle shuffle, nir_def *x, nir_def *operand)
+{
+   static const nir_op ops[] = {
+      [BY_XOR] = nir_op_ixor, [UP] = nir_op_isub, [DOWN] = nir_op_iadd};
+   nir_builder *b = &fe->b;
+   nir_def *source = shuffle == BY_INDEX
+                        ? operand
+                        : nir_build_alu2(b, ops[shuffle], fe_simd_lane(fe), operand);
+   return if_active(fe, source, move(b, shuffle, x, operand));
+}
+
 /* passes/lower_broadcasts.c looks for this form of index. */
 static nir_def *
-read_lane(struct frontend *fe, unsigned width, nir_def *x, nir_def *lane)
+index_in_wave(struct frontend *fe, unsigned width, nir_def *lane)
 {
    nir_builder *b = &fe->b;
    nir_def *first = nir_iand_imm(b, fe_wave_lane(fe), ~(width - 1));
-   return move(b, BY_INDEX, x, nir_ior(b, first, nir_iand_imm(b, lane, width - 1)));
+   return nir_ior(b, first, nir_iand_imm(b, lane, width - 1));
 }
 
 /* `x` from `delta` lanes away in the cluster, and `fill` from beyond its end. */
@@ -71,8 +102,8 @@ shift_lanes(struct frontend *fe, enum shuffle direction, unsigned width, nir_def
 
    nir_def *beyond = x;
    if (fill)
-      beyond = move(b, direction == UP ? DOWN : UP, fill, nir_isub_imm(b, width, delta));
-   return nir_bcsel(b, inside, move(b, direction, x, nir_iand_imm(b, delta, 63)), beyond);
+      beyond = fetch(fe, direction == UP ? DOWN : UP, fill, nir_isub_imm(b, width, delta));
+   return nir_bcsel(b, inside, fetch(fe, direction, x, nir_iand_imm(b, delta, 63)), beyond);
 }
 
 static nir_def *
@@ -85,13 +116,13 @@ shuffle(struct frontend *fe, const struct call *call, nir_def **x)
    fe->shader->uses_simd_groups = true;
 
    if (kind == BY_INDEX)
-      return read_lane(fe, width, x[0], operand);
+      return fetch(fe, BY_INDEX, x[0], index_in_wave(fe, width, operand));
    if (kind == UP || kind == DOWN)
       return shift_lanes(fe, kind, width, x[0], NULL, operand);
 
    operand = nir_iand_imm(b, operand, width - 1);
    if (kind == BY_XOR)
-      return move(b, BY_XOR, x[0], operand);
+      return fetch(fe, BY_XOR, x[0], operand);
    return shift_lanes(fe, kind == ROTATE_UP ? UP : DOWN, width, x[0], x[0], operand);
 }
 
@@ -177,7 +208,8 @@ broadcast_first(struct frontend *fe, const struct call *call, nir_def **x)
 {
    if (cluster_width(call) != AIRLIFT_SIMD_WIDTH || x[0]->bit_size == 1 ||
        x[0]->bit_size == 64)
-      return read_lane(fe, cluster_width(call), x[0], first_active(fe, call));
+      return move(&fe->b, BY_INDEX, x[0],
+                  index_in_wave(fe, cluster_width(call), first_active(fe, call)));
 
    nir_builder *b = &fe->b;
    nir_if *low_half =
@@ -269,7 +301,9 @@ combine(struct frontend *fe, const struct call *call, nir_def **x)
    LLVMTypeRef type = fe_element_type(call->type);
    LLVMTypeRef f32 = LLVMFloatTypeInContext(fe->module->context);
    bool is_float = LLVMGetTypeKind(type) != LLVMIntegerTypeKind;
-   bool is_bfloat = LLVMGetTypeKind(type) == LLVMBFloatTypeKind;
+   bool widens = is_float && call->bits == 16 &&
+                 (LLVMGetTypeKind(type) == LLVMBFloatTypeKind ||
+                  !fe->options->flush_half_denormals);
    if (call->bits < 8 || call->bits > 32)
       fe_fail(fe, FAIL_SIGNATURE, "%s is given %s", call->name,
               fe_type_name(fe, call->type));
@@ -278,7 +312,7 @@ combine(struct frontend *fe, const struct call *call, nir_def **x)
    enum extent_of_scan extent = call->row->data & ~0xff;
    fe->shader->uses_simd_groups = true;
 
-   nir_def *value = is_bfloat         ? math_convert_float(fe, x[0], type, f32)
+   nir_def *value = widens            ? math_convert_float(fe, x[0], type, f32)
                     : call->is_signed ? fe_signed(b, x[0], call->bits)
                                       : x[0];
    if (extent == WHOLE)
@@ -289,7 +323,7 @@ combine(struct frontend *fe, const struct call *call, nir_def **x)
    else
       value = quad_scan(fe, call, op, extent == INCLUSIVE, value);
 
-   return is_bfloat ? math_convert_float(fe, value, f32, type)
+   return widens ? math_convert_float(fe, value, f32, type)
                     : fe_resize(b, value, call->bits);
 }
 

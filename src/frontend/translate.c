@@ -129,6 +129,7 @@ shader_from_air(struct job *job, struct air_module *module, const struct air_ent
       .values = _mesa_pointer_hash_table_create(job),
       .origins = _mesa_pointer_hash_table_create(job),
       .callees = _mesa_pointer_hash_table_create(job),
+      .early_exits = _mesa_pointer_set_create(job),
       .matrix_operands = _mesa_pointer_hash_table_create(job),
    };
    util_dynarray_init(&state.tables, job);
@@ -145,6 +146,8 @@ shader_from_air(struct job *job, struct air_module *module, const struct air_ent
 
    fe_prepare(fe);
    struct cfg *cfg = reducible_cfg(fe);
+   if (fe_copy_early_exits(fe, cfg))
+      cfg = reducible_cfg(fe);
    fe_resolve_bindings(fe);
 
    begin_nir(fe, nir_options);

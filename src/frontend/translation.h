@@ -46,6 +46,7 @@ enum computed {
 
 struct translation {
    LLVMValueRef function;
+   LLVMBuilderRef builder;
 
    /* By LLVM value. A pointer with an origin has its offset in `values`. */
    struct hash_table *values, *origins, *callees;
@@ -56,6 +57,11 @@ struct translation {
    /* For fe_enter_top(). */
    nir_cursor top;
    unsigned top_depth;
+
+   struct set *early_exits; /* the blocks that early_exits.c made */
+
+   /* The active threads of the SIMD group in one block. */
+   nir_def *active;
 
    nir_def *thread_index;
    struct util_dynarray tables;
@@ -103,6 +109,15 @@ void fe_prepare(struct frontend *fe);
 void fe_run_llvm_passes(struct frontend *fe, LLVMValueRef function, const char *passes);
 void fe_position_at_top(LLVMBuilderRef builder, LLVMValueRef function);
 
+/* shield.c. Divisions come out again once their divisors are known to be harmless. */
+void fe_shield(struct frontend *fe, LLVMBuilderRef builder, LLVMValueRef function);
+bool fe_unshield(struct frontend *fe, LLVMBuilderRef builder);
+extern const struct intrinsic fe_shield_intrinsics[];
+
+/* early_exits.c: returns whether the graph has changed. */
+struct cfg;
+bool fe_copy_early_exits(struct frontend *fe, const struct cfg *cfg);
+
 /* survey.c */
 struct survey {
    bool has_calls, has_allocas, has_loops;
@@ -133,7 +148,6 @@ struct constant_use *fe_constant_use(struct frontend *fe, LLVMValueRef global);
 extern const struct intrinsic fe_function_constant_intrinsics[];
 
 /* control_flow.c: the whole body. Returns the function's result, or NULL for void. */
-struct cfg;
 const struct value *fe_emit_body(struct frontend *fe, struct cfg *cfg);
 
 /* instructions.c: any but a phi or a terminator, or a constant expression. */
@@ -200,6 +214,7 @@ void fe_store_at(struct frontend *fe, struct pointer pointer, LLVMTypeRef type,
 
 /* builtins.c: NULL for an argument of another kind. */
 struct value *fe_builtin(struct frontend *fe, const struct air_variable *argument);
+bool fe_builtin_varies(const struct air_variable *argument);
 nir_def *fe_wave_lane(struct frontend *fe);
 nir_def *fe_simd_lane(struct frontend *fe);
 

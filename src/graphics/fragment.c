@@ -59,19 +59,32 @@ require_default_rate(struct frontend *fe, const struct call *call)
       fe_fail(fe, FAIL_OPERAND, "the last operand of %s is not 0", call->name);
 }
 
+static nir_def *
+load_sample_count(struct frontend *fe)
+{
+   return fe_load_root(fe, offsetof(struct airlift_root, sample_count), 1);
+}
+
+/* Apple's GPUs take it modulo the count, which is a power of two. */
+static nir_def *
+sample_index(struct frontend *fe, LLVMValueRef index)
+{
+   nir_builder *b = &fe->b;
+   return nir_iand(b, fe_scalar(fe, index), nir_iadd_imm(b, load_sample_count(fe), -1));
+}
+
 static struct value *
 sample_count(struct frontend *fe, const struct call *call)
 {
    require_default_rate(fe, call);
-   return fe_value_of(fe,
-                      fe_load_root(fe, offsetof(struct airlift_root, sample_count), 1));
+   return fe_value_of(fe, load_sample_count(fe));
 }
 
 static struct value *
 sample_position(struct frontend *fe, const struct call *call)
 {
    require_default_rate(fe, call);
-   nir_def *sample = fe_scalar(fe, call_operand(call, 0));
+   nir_def *sample = sample_index(fe, call_operand(call, 0));
    return fe_value_of(fe, nir_load_sample_pos_from_id(&fe->b, 32, sample));
 }
 
@@ -107,7 +120,7 @@ interpolate(struct frontend *fe, const struct call *call)
    enum glsl_interp_mode mode = linear ? INTERP_MODE_NOPERSPECTIVE : INTERP_MODE_SMOOTH;
    nir_def *at;
    if (call->row->data == nir_intrinsic_load_barycentric_at_sample) {
-      nir_def *sample = fe_resize(b, fe_scalar(fe, call_operand(call, 1)), 32);
+      nir_def *sample = sample_index(fe, call_operand(call, 1));
       at = nir_load_barycentric_at_sample(b, 32, sample, .interp_mode = mode);
    } else if (call->row->data == nir_intrinsic_load_barycentric_at_offset) {
       /* Metal measures from the pixel's corner, and NIR from its centre. */

@@ -34,9 +34,18 @@ math_round(nir_builder *b, nir_def **x, enum precision precision)
    return nir_ftrunc(b, nir_fadd(b, x[0], nearly_half));
 }
 
+/* A function that reads a half twice must see one value, and so a rounded one. */
+static void
+round_halves(nir_builder *b, const nir_def *x)
+{
+   if (x->bit_size == 16)
+      be_strict(b);
+}
+
 nir_def *
 math_fract(nir_builder *b, nir_def **x, enum precision precision)
 {
+   round_halves(b, x[0]);
    nir_def *fraction = nir_fsub(b, x[0], nir_ffloor(b, x[0]));
    nir_def *most = just_below(b, 1, x[0]);
    if (precision == FAST)
@@ -47,6 +56,7 @@ math_fract(nir_builder *b, nir_def **x, enum precision precision)
 nir_def *
 math_fdim(nir_builder *b, nir_def **x, enum precision precision)
 {
+   round_halves(b, x[0]);
    return nir_bcsel(b, nir_fge(b, x[1], x[0]), number(b, 0, x[0]),
                     nir_fsub(b, x[0], x[1]));
 }
@@ -116,8 +126,8 @@ next_after(struct frontend *fe, const struct call *call, nir_def **x)
 {
    nir_builder *b = &fe->b;
    be_strict(b);
-   nir_def *from = math_extend(fe, x[0], math_format(call->type));
-   nir_def *to = math_extend(fe, x[1], math_format(call->type));
+   nir_def *from = math_widen(b, x[0], math_format(call->type));
+   nir_def *to = math_widen(b, x[1], math_format(call->type));
    nir_def *inward = nir_ine(b, nir_flt(b, from, to), nir_fgt_imm(b, from, 0));
    nir_def *next =
       nir_bcsel(b, inward, nir_iadd_imm(b, x[0], -1), nir_iadd_imm(b, x[0], 1));
@@ -138,7 +148,7 @@ fraction_and_exponent(struct frontend *fe, const struct call *call)
    struct value *exponent = fe_new_value(fe, x->count);
    enum format format = math_format(call->type);
    for (unsigned i = 0; i < x->count; i++) {
-      nir_def *wide = math_extend(fe, x->lane[i], format);
+      nir_def *wide = math_widen(b, x->lane[i], format);
       nir_def *normal = is_normal(b, wide);
       nir_def *part = nir_fmul_imm(b, significand_of(b, wide), 0.5);
       nir_def *power = nir_iadd_imm(b, exponent_field(b, wide), 1 - EXPONENT_BIAS);
@@ -157,7 +167,7 @@ integer_logarithm(struct frontend *fe, const struct call *call, nir_def **x)
 {
    nir_builder *b = &fe->b;
    be_strict(b);
-   nir_def *wide = math_extend(fe, x[0], math_format(call->type));
+   nir_def *wide = math_widen(b, x[0], math_format(call->type));
    nir_def *special = nir_bcsel(b, nir_feq_imm(b, nir_fabs(b, wide), INFINITY),
                                 nir_imm_int(b, INT32_MAX), nir_imm_int(b, INT32_MIN));
    return nir_bcsel(b, is_normal(b, wide),

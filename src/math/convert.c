@@ -48,129 +48,12 @@ math_narrow(nir_builder *b, nir_def *x, enum format to)
                        : x;
 }
 
-static bool
-is_named(const char *name, const char *stem)
-{
-   size_t length = strlen(stem);
-   return !strncmp(name, stem, length) && name[length] == '.';
-}
-
-static bool
-is_in(const char *name, const struct intrinsic *table)
-{
-   while (table->name && !is_named(name, table->name))
-      table++;
-   return table->name;
-}
-
-static bool
-calls_arithmetic(LLVMValueRef call)
-{
-   size_t length;
-   const char *name = LLVMGetValueName2(LLVMGetCalledValue(call), &length);
-   return is_named(name, "air.dot") || is_in(name, math_fma_intrinsics) ||
-          is_in(name, math_function_intrinsics);
-}
-
-/* Whether arithmetic, which flushes denormals, is all that reads a value. The search
- * gives up once it has seen `budget` uses.
- */
-static bool
-feeds_only_arithmetic(LLVMValueRef value, int *budget)
-{
-   air_foreach_use (use, value) {
-      LLVMValueRef user = LLVMGetUser(use);
-      if (--*budget < 0)
-         return false;
-      switch (LLVMGetInstructionOpcode(user)) {
-      case LLVMFAdd:
-      case LLVMFSub:
-      case LLVMFMul:
-      case LLVMFDiv:
-      case LLVMFCmp:
-         break;
-      case LLVMCall:
-         if (!calls_arithmetic(user))
-            return false;
-         break;
-      case LLVMFNeg:
-      case LLVMPHI:
-      case LLVMSelect:
-      case LLVMExtractValue:
-      case LLVMExtractElement:
-      case LLVMInsertElement:
-      case LLVMShuffleVector:
-         if (!feeds_only_arithmetic(user, budget))
-            return false;
-         break;
-      default:
-         return false;
-      }
-   }
-   return true;
-}
-
-/* Whether a denormal half that the current instruction makes must survive. */
-bool
-math_keeps_denormals(const struct frontend *fe)
-{
-   int budget = 64;
-   return !fe->options->native_math && !feeds_only_arithmetic(fe->instruction, &budget);
-}
-
-static bool
-comes_from_arithmetic(nir_def *x)
-{
-   if (!nir_def_is_alu(x))
-      return false;
-   nir_alu_type type = nir_op_infos[nir_def_as_alu(x)->op].output_type;
-   return nir_alu_type_get_base_type(type) == nir_type_float;
-}
-
-/* The hardware turns a denormal half into a zero of its sign. Read as an integer u, the
- * half is worth u units of 2^-24 if positive and 2^15 - u if negative. The tent
- * 2^14 - |u - 2^14| is both, and for every other half has smaller bits than the
- * hardware's result.
- */
-nir_def *
-math_extend(struct frontend *fe, nir_def *x, enum format from)
-{
-   nir_builder *b = &fe->b;
-   if (from != HALF || fe->options->native_math || comes_from_arithmetic(x))
-      return math_widen(b, x, from);
-
-   be_strict(b);
-   fe->shader->exact_sequences += !nir_def_is_const(x);
-   nir_def *peak = nir_imm_float(b, 0x1p-10F);
-   nir_def *offset = mad_imm(b, nir_u2f32(b, x), 0x1p-24, nir_fneg(b, peak));
-   return nir_umax(b, nir_f2f32(b, x), nir_fsub(b, peak, nir_fabs(b, offset)));
-}
-
-/* Adding 0.5 rounds a small float to a multiple of 2^-24, and leaves the denormal half
- * in the low bits. Larger floats stop at the least normal half, which the hardware's
- * result then outweighs.
- */
-nir_def *
-math_truncate(struct frontend *fe, nir_def *x, enum format to)
-{
-   nir_builder *b = &fe->b;
-   if (to != HALF || !math_keeps_denormals(fe))
-      return math_narrow(b, x, to);
-
-   be_strict(b);
-   fe->shader->exact_sequences += !nir_def_is_const(x);
-   nir_def *flushed = nir_f2f16(b, x);
-   nir_def *sum = nir_fadd_imm(b, nir_fabs(b, x), 0.5);
-   nir_def *denormal = nir_u2u16(b, nir_umin_imm(b, sum, fui(0.5F + 0x1p-14F)));
-   return nir_umax(b, flushed, with_sign_of(b, denormal, flushed));
-}
-
 nir_def *
 math_convert_float(struct frontend *fe, nir_def *x, LLVMTypeRef from, LLVMTypeRef to)
 {
    if (math_format(from) == math_format(to))
       return x;
-   return math_truncate(fe, math_extend(fe, x, math_format(from)), math_format(to));
+   return math_narrow(&fe->b, math_widen(&fe->b, x, math_format(from)), math_format(to));
 }
 
 /* To float; for a bfloat, exactly but for one sticky bit, so that it is rounded once. */
@@ -229,25 +112,37 @@ static nir_def *
 float_to_long(nir_builder *b, nir_def *x, bool is_signed)
 {
    be_strict(b);
-   nir_def *magnitude = nir_fabs(b, x);
+   nir_def *magnitude = is_signed ? nir_fabs(b, x) : nir_fmax(b, x, nir_imm_float(b, 0));
    nir_def *high = nir_ftrunc(b, nir_fmul_imm(b, magnitude, 0x1p-32));
    nir_def *low = mad_imm(b, high, -0x1p32, magnitude);
-   nir_def *result = nir_pack_64_2x32_split(b, nir_f2u32(b, low), nir_f2u32(b, high));
-   return is_signed ? nir_bcsel(b, nir_flt_imm(b, x, 0), nir_ineg(b, result), result)
-                    : result;
+   nir_def *result =
+      nir_pack_64_2x32_split(b, nir_f2u32_sat(b, low), nir_f2u32_sat(b, high));
+   if (!is_signed)
+      return nir_bcsel(b, nir_fge_imm(b, x, 0x1p64), nir_imm_int64(b, -1), result);
+
+   nir_def *is_large = nir_fge_imm(b, magnitude, 0x1p63);
+   return nir_bcsel(b, nir_flt_imm(b, x, 0),
+                    nir_bcsel(b, is_large, nir_imm_int64(b, INT64_MIN), nir_ineg(b, result)),
+                    nir_bcsel(b, is_large, nir_imm_int64(b, INT64_MAX), result));
 }
 
-/* NaN gives 0 because ir3 is patched to saturate these conversions. */
+/* It saturates and makes 0 of NaN, as Apple's GPUs do. */
 nir_def *
 math_to_integer(nir_builder *b, nir_def *x, enum format from, unsigned bits,
                 bool is_signed)
 {
-   if (bits > 32)
-      return fe_resize(b, float_to_long(b, math_widen(b, x, from), is_signed), bits);
-   if (from == BFLOAT)
-      x = math_widen(b, x, from);
-   unsigned size = bits > 16 ? 32 : 16;
-   return fe_resize(b, is_signed ? nir_f2iN(b, x, size) : nir_f2uN(b, x, size), bits);
+   static const nir_op ops[2][2] = {{nir_op_f2u16_sat, nir_op_f2i16_sat},
+                                    {nir_op_f2u32_sat, nir_op_f2i32_sat}};
+
+   x = bits > 32 || from == BFLOAT ? math_widen(b, x, from) : x;
+   x = bits > 32 ? float_to_long(b, x, is_signed)
+                 : nir_build_alu1(b, ops[bits > 16][is_signed], x);
+
+   if (bits < x->bit_size && is_signed)
+      x = nir_imax_imm(b, nir_imin_imm(b, x, u_intN_max(bits)), u_intN_min(bits));
+   else if (bits < x->bit_size)
+      x = nir_umin_imm(b, x, u_uintN_max(bits));
+   return fe_resize(b, x, bits);
 }
 
 /* One side of air.convert.<class>.<to>.<class>.<from>. */
@@ -289,7 +184,7 @@ convert_lane(struct frontend *fe, nir_def *x, const struct side *from,
       return math_from_integer(b, x, from->bits, from->class == 's',
                                math_format(to->type));
    if (from->class == 'f' && to->bits == 1)
-      return nir_fneu_imm(b, math_extend(fe, x, format), 0);
+      return nir_fneu_imm(b, math_widen(b, x, format), 0);
    if (from->class == 'f')
       return math_to_integer(b, x, format, to->bits, to->class == 's');
 
@@ -318,7 +213,16 @@ convert(struct frontend *fe, const struct call *call)
    return result;
 }
 
+static nir_def *
+saturate(struct frontend *fe, const struct call *call, nir_def **x)
+{
+   return math_to_integer(&fe->b, x[0], math_format(call->type),
+                          fe_bits(LLVMTypeOf(call->instruction)), call->row->data);
+}
+
 const struct intrinsic math_convert_intrinsics[] = {
+   {"llvm.fptosi.sat", "_ F", saturate, .data = true},
+   {"llvm.fptoui.sat", "_ F", saturate, .data = false},
    {"air.convert.*", "_ T", .emit = convert},
    {0},
 };

@@ -17,10 +17,10 @@ math_divide(nir_builder *b, nir_def *x, nir_def *y)
    /* The reciprocal errs low, so that no estimate exceeds the quotient. */
    nir_def *reciprocal = nir_fmul_imm(b, nir_frcp(b, nir_u2f32(b, divisor)), 1 - 0x1p-20);
    nir_def *estimate = nir_fmul(b, nir_u2f32(b, dividend), reciprocal);
-   nir_def *quotient = nir_f2u32(b, nir_fmul_imm(b, estimate, 0x1p23));
+   nir_def *quotient = nir_f2u32_sat(b, nir_fmul_imm(b, estimate, 0x1p23));
    nir_def *residual = nir_isub(b, nir_ishl_imm(b, dividend, MANTISSA_WIDTH),
                                 nir_umul24(b, quotient, divisor));
-   nir_def *shortfall = nir_f2u32(b, nir_fmul(b, nir_u2f32(b, residual), reciprocal));
+   nir_def *shortfall = nir_f2u32_sat(b, nir_fmul(b, nir_u2f32(b, residual), reciprocal));
    residual = nir_isub(b, residual, nir_umul24(b, shortfall, divisor));
    nir_def *round_up = nir_b2i32(b, nir_ult(b, nir_ushr_imm(b, divisor, 1), residual));
    quotient = nir_iadd(b, nir_iadd(b, quotient, shortfall), round_up);
@@ -46,22 +46,36 @@ radicand_of(nir_builder *b, nir_def *x)
 {
    nir_def *exponent = nir_ishr_imm(b, nir_iadd_imm(b, x, -ONE_BITS), MANTISSA_WIDTH + 1);
    nir_def *reduced = nir_isub(b, x, nir_ishl_imm(b, exponent, MANTISSA_WIDTH + 1));
-   return (struct radicand){reduced, nir_f2u32(b, nir_fmul_imm(b, reduced, 0x1p23)),
+   return (struct radicand){reduced, nir_f2u32_sat(b, nir_fmul_imm(b, reduced, 0x1p23)),
                             exponent};
 }
 
-/* The float of a significand that is at most one off, and an unbiased exponent. */
+/* The float of a significand, one more if it is low, and an unbiased exponent. */
 static nir_def *
-corrected(nir_builder *b, nir_def *significand, nir_def *is_low, nir_def *is_high,
-          nir_def *exponent)
+rounded_root(nir_builder *b, nir_def *significand, nir_def *is_low, nir_def *exponent)
 {
-   nir_def *step = nir_isub(b, nir_b2i32(b, is_low), nir_b2i32(b, is_high));
    nir_def *field =
       nir_ishl_imm(b, nir_iadd_imm(b, exponent, EXPONENT_BIAS - 1), MANTISSA_WIDTH);
-   return nir_iadd(b, nir_iadd(b, significand, step), field);
+   return nir_iadd(b, nir_iadd(b, significand, nir_b2i32(b, is_low)), field);
 }
 
-/* The squares of the ties around r are r^2 + r + 1/4 and r^2 - r + 1/4. */
+/* Both roots start from an integer that is surely low. A step of Newton's brings that to
+ * the root's floor, or to its neighbour if the root is nearly whole, and a test of the
+ * tie above it rounds either.
+ */
+static nir_def *
+low_estimate(nir_builder *b, nir_def *estimate, double scale)
+{
+   return nir_f2u32_sat(b, nir_fmul_imm(b, estimate, scale * (1 - 0x1p-20)));
+}
+
+static nir_def *
+newton_step(nir_builder *b, nir_def *root, nir_def *residual, nir_def *factor)
+{
+   return nir_iadd(b, root, nir_f2u32_sat(b, nir_fmul(b, nir_u2f32(b, residual), factor)));
+}
+
+/* The square of the tie above r is r^2 + r + 1/4. */
 nir_def *
 math_sqrt(nir_builder *b, nir_def **x, enum precision precision)
 {
@@ -70,20 +84,25 @@ math_sqrt(nir_builder *b, nir_def **x, enum precision precision)
 
    nir_def *normal = is_positive_normal(b, x[0]);
    struct radicand radicand = radicand_of(b, x[0]);
+   nir_def *square = nir_ishl_imm(b, radicand.integer, MANTISSA_WIDTH);
    nir_def *estimate = nir_fsqrt(b, nir_bcsel(b, normal, radicand.reduced, x[0]));
-   nir_def *root = nir_f2u32(b, nir_fmul_imm(b, estimate, 0x1p23));
-   nir_def *residual = nir_isub(b, nir_ishl_imm(b, radicand.integer, MANTISSA_WIDTH),
-                                nir_umul24(b, root, root));
-   nir_def *result =
-      corrected(b, root, nir_ilt(b, root, residual),
-                nir_ige(b, nir_ineg(b, root), residual), radicand.exponent);
-   return nir_bcsel(b, normal, result, estimate);
+
+   nir_def *root = low_estimate(b, estimate, 0x1p23);
+   root = newton_step(b, root, nir_isub(b, square, nir_umul24(b, root, root)),
+                      nir_fmul_imm(b, nir_frcp(b, estimate), 0x1p-24));
+   nir_def *is_low = nir_ilt(b, root, nir_isub(b, square, nir_umul24(b, root, root)));
+   return nir_bcsel(b, normal, rounded_root(b, root, is_low, radicand.exponent), estimate);
 }
 
-/* A tie t is below the root if x t^2 < 1. In integers that 1 is 2^73, which vanishes
- * from 64 bits and leaves the sign to decide. No half is close enough to a tie to need
- * this.
- */
+/* The high word of x t^2 - 2^73, whose second term vanishes from 64 bits. */
+static nir_def *
+excess(nir_builder *b, nir_def *x, nir_def *t)
+{
+   return nir_unpack_64_2x32_split_y(
+      b, nir_imul(b, nir_umul_2x32_64(b, x, t), nir_u2u64(b, t)));
+}
+
+/* A tie t is below the root if x t^2 < 1. No half is close enough to a tie to need this. */
 nir_def *
 math_rsqrt(nir_builder *b, nir_def **x, enum precision precision)
 {
@@ -93,17 +112,15 @@ math_rsqrt(nir_builder *b, nir_def **x, enum precision precision)
    nir_def *normal = is_positive_normal(b, x[0]);
    struct radicand radicand = radicand_of(b, x[0]);
    nir_def *estimate = nir_frsq(b, nir_bcsel(b, normal, radicand.reduced, x[0]));
-   nir_def *root = nir_f2u32(b, nir_fmul_imm(b, estimate, 0x1p24));
 
-   /* x (2r +- 1)^2 = (4 x r^2 + x) +- 4 x r */
-   nir_def *slope = nir_umul_2x32_64(b, nir_ishl_imm(b, radicand.integer, 2), root);
-   nir_def *middle =
-      nir_iadd(b, nir_imul(b, slope, nir_u2u64(b, root)), nir_u2u64(b, radicand.integer));
-   nir_def *above = nir_unpack_64_2x32_split_y(b, nir_iadd(b, middle, slope));
-   nir_def *below = nir_unpack_64_2x32_split_y(b, nir_isub(b, middle, slope));
-   nir_def *result = corrected(b, root, nir_ilt_imm(b, above, 0),
-                               nir_ige_imm(b, below, 0), nir_inot(b, radicand.exponent));
-   return nir_bcsel(b, normal, result, estimate);
+   nir_def *root = low_estimate(b, estimate, 0x1p24);
+   root = newton_step(b, root,
+                      nir_inot(b, excess(b, radicand.integer, nir_ishl_imm(b, root, 1))),
+                      nir_fmul_imm(b, estimate, 0x1p-18));
+   nir_def *tie = nir_ior_imm(b, nir_ishl_imm(b, root, 1), 1);
+   nir_def *is_low = nir_ilt_imm(b, excess(b, radicand.integer, tie), 0);
+   return nir_bcsel(b, normal,
+                    rounded_root(b, root, is_low, nir_inot(b, radicand.exponent)), estimate);
 }
 
 /* dividend * 2^shift modulo the divisor, eight bits at a time. */

@@ -28,7 +28,7 @@ nearest_exponent(nir_builder *b, nir_def *x)
 static nir_def *
 exp2_of_sum(nir_builder *b, nir_def *exponent, nir_def *fraction)
 {
-   nir_def *field = nir_iadd_imm(b, nir_f2i32(b, exponent), EXPONENT_BIAS);
+   nir_def *field = nir_iadd_imm(b, nir_f2i32_sat(b, exponent), EXPONENT_BIAS);
    return nir_fmul(b, nir_fexp2(b, fraction), nir_ishl_imm(b, field, MANTISSA_WIDTH));
 }
 
@@ -98,10 +98,25 @@ logarithm(nir_builder *b, nir_def *x, double scale, enum precision precision)
    return nir_fmul_imm(b, nir_flog2(b, x), M_LN2 * scale);
 }
 
+/* Metal allows 3 ulp, and log2's 2 ulp can be 3.3 once it is scaled. So the hardware is
+ * only given the significand, and that squared, which halves its error.
+ */
+static nir_def *
+fast_log(nir_builder *b, nir_def *x)
+{
+   be_strict(b);
+   nir_def *power = nir_umin_imm(b, nir_iand_imm(b, x, EXPONENT_BITS), fui(0x1p126F));
+   nir_def *inverse = nir_isub_imm(b, 2 * ONE_BITS, power);
+   nir_def *significand = nir_fmul(b, x, inverse);
+   nir_def *log = nir_flog2(b, nir_fmul(b, significand, nir_fabs(b, significand)));
+   nir_def *exponent = nir_i2f32(b, nir_iadd_imm(b, power, -ONE_BITS));
+   return nir_fmul_imm(b, mad_imm(b, exponent, 0x1p-22, log), M_LN2 / 2);
+}
+
 nir_def *
 math_log(nir_builder *b, nir_def **x, enum precision precision)
 {
-   return logarithm(b, x[0], 1, precision);
+   return precision == FAST ? fast_log(b, x[0]) : logarithm(b, x[0], 1, precision);
 }
 
 nir_def *
@@ -172,21 +187,22 @@ is_integral(nir_builder *b, nir_def *x)
 nir_def *
 math_pow(nir_builder *b, nir_def **x, enum precision precision)
 {
-   if (precision == FAST)
-      return math_powr(b, x, precision);
+   b->fp_math_ctrl |= nir_fp_preserve_nan;
+   nir_def *y = x[1], *whole = is_integral(b, y);
+   nir_def *drops_sign =
+      precision == FAST ? whole : nir_ior(b, whole, nir_feq_imm(b, x[0], -INFINITY));
+   nir_def *base = nir_bcsel(b, drops_sign, nir_fabs(b, x[0]), x[0]);
+   nir_def *result = math_powr(b, (nir_def *[]){base, y}, precision);
 
-   nir_def *magnitude = nir_iand_imm(b, x[0], ~SIGN_BIT);
-   nir_def *result = math_powr(b, (nir_def *[]){magnitude, x[1]}, precision);
-   nir_def *whole = is_integral(b, x[1]);
-   nir_def *is_one = nir_feq_imm(b, nir_bcsel(b, whole, magnitude, x[0]), 1);
-   result = nir_bcsel(b, nir_ior(b, is_one, nir_feq_imm(b, x[1], 0)), nir_imm_float(b, 1),
-                      result);
+   /* The logarithm of a negative base has made it NaN already. */
+   nir_def *is_one = nir_feq_imm(b, y, 0);
+   if (!nir_def_is_const(y) || !isfinite(nir_scalar_as_float(nir_get_scalar(y, 0))))
+      is_one = nir_ior(b, is_one, nir_feq_imm(b, base, 1));
+   result = nir_bcsel(b, is_one, nir_imm_float(b, 1), result);
 
-   nir_def *even = is_integral(b, nir_fmul_imm(b, x[1], 0.5));
-   nir_def *of_whole = nir_bcsel(b, even, result, with_sign_of(b, result, x[0]));
-   nir_def *is_complex = nir_iand(b, nir_flt_imm(b, x[0], 0), is_normal(b, x[0]));
-   return nir_bcsel(b, whole, of_whole,
-                    nir_bcsel(b, is_complex, nir_imm_float(b, NAN), result));
+   nir_def *odd = nir_iand(b, whole, nir_inot(b, is_integral(b, nir_fmul_imm(b, y, 0.5))));
+   nir_def *sign = nir_bcsel(b, odd, nir_imm_int(b, INT32_MIN), nir_imm_int(b, 0));
+   return nir_ior(b, nir_iand(b, x[0], sign), result);
 }
 
 /* exp(|x|) / 2. sinh magnifies its error, which the hardware's would leave no room for.
@@ -203,7 +219,7 @@ half_exp(nir_builder *b, nir_def *x, enum precision precision)
    nir_def *r = reduce_by(b, magnitude, exponent, M_LN2);
    nir_def *exp =
       nir_fadd_imm(b, mad(b, nir_fmul(b, polynomial(b, r, exp_terms), r), r, r), 1);
-   nir_def *field = nir_iadd_imm(b, nir_f2i32(b, exponent), EXPONENT_BIAS - 2);
+   nir_def *field = nir_iadd_imm(b, nir_f2i32_sat(b, exponent), EXPONENT_BIAS - 2);
    return nir_fmul(b, nir_fadd(b, exp, exp), nir_ishl_imm(b, field, MANTISSA_WIDTH));
 }
 

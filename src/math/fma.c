@@ -171,7 +171,7 @@ static nir_def *
 fused(struct frontend *fe, const struct call *call, nir_def **x)
 {
    nir_builder *b = &fe->b;
-   if (fe->options->native_math)
+   if (fe->options->unfused_fma)
       return unfused(fe, call, x);
 
    be_strict(b);

@@ -12,14 +12,16 @@ const struct intrinsic *const math_intrinsics[] = {
 };
 
 /* ir3 truncates conversions unless told otherwise, and NIR would fold constants to
- * denormals that the hardware flushes.
+ * denormals that the hardware flushes. passes/keep_half_denormals.c keeps those of halves.
  */
 void
 math_begin(struct frontend *fe)
 {
    fe->b.shader->info.float_controls_execution_mode |=
       FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP16 | FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP32 |
-      FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP16 | FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP32;
+      FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP32 |
+      (fe->options->flush_half_denormals ? FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP16
+                                         : FLOAT_CONTROLS_DENORM_PRESERVE_FP16);
 }
 
 /* A float has more than twice a bfloat's bits, so rounding twice does no harm. */
@@ -33,11 +35,10 @@ math_operation(nir_builder *b, nir_op op, nir_def *x, nir_def *y, enum format fo
    return math_narrow(b, result, format);
 }
 
-/* nir_fneg() is free as an operand of arithmetic, but flushes denormals. */
 static nir_def *
 negate(struct frontend *fe, nir_def *x, enum format format)
 {
-   if (format == BFLOAT || (format == HALF && math_keeps_denormals(fe)))
+   if (format == BFLOAT)
       return nir_ixor(&fe->b, x, nir_imm_intN_t(&fe->b, 0x8000, 16));
    return nir_fneg(&fe->b, x);
 }
@@ -52,17 +53,17 @@ has_exact_reciprocal(nir_def *x)
 }
 
 static bool
-is_half_within(nir_def *x, float limit)
+is_half_within(nir_def *x, double least, double most)
 {
-   return nir_def_is_const(x) &&
-          fabs(nir_const_value_as_float(nir_def_as_load_const(x)->value[0], 16)) <= limit;
+   double size = nir_def_is_const(x) ? fabs(nir_scalar_as_float(nir_get_scalar(x, 0))) : NAN;
+   return size >= least && size <= most;
 }
 
-/* The reciprocal of a half above 2^14 flushes, though the quotient need not. */
+/* A reciprocal may leave the range of normal halves, though the quotient does not. */
 static bool
 may_invert_half(nir_def *dividend, nir_def *divisor)
 {
-   return is_half_within(dividend, 1) || is_half_within(divisor, 0x1p14F);
+   return is_half_within(dividend, 1, 1) || is_half_within(divisor, 0x1p-14, 0x1p14);
 }
 
 static nir_def *
@@ -125,8 +126,8 @@ compare(nir_builder *b, LLVMRealPredicate predicate, nir_def *x, nir_def *y)
    }
 }
 
-static nir_def *
-divide_integers(nir_builder *b, LLVMOpcode opcode, nir_def **x, unsigned bits)
+nir_def *
+math_divide_lanes(nir_builder *b, LLVMOpcode opcode, nir_def **x, unsigned bits)
 {
    bool is_signed = opcode == LLVMSDiv || opcode == LLVMSRem;
    struct division division =
@@ -174,6 +175,6 @@ math_instruction(struct frontend *fe, LLVMValueRef instruction, nir_def **x)
    case LLVMFPToSI:
       return math_to_integer(b, x[0], format, fe_bits(to), opcode == LLVMFPToSI);
    default:
-      return divide_integers(b, opcode, x, fe_bits(to));
+      return math_divide_lanes(b, opcode, x, fe_bits(to));
    }
 }

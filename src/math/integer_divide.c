@@ -26,7 +26,7 @@ divide_16(nir_builder *b, nir_def *x, nir_def *y, bool is_signed)
    nir_def *estimate = nir_fmul(b, nir_build_alu1(b, to_float, x),
                                 nir_fmul_imm(b, reciprocal, 1 + MARGIN));
    return with_remainder(b, x, y,
-                         is_signed ? nir_f2i16(b, estimate) : nir_f2u16(b, estimate));
+                         is_signed ? nir_f2i16_sat(b, estimate) : nir_f2u16_sat(b, estimate));
 }
 
 /* Both estimates err low. The first leaves a quotient of 13 bits, and the second of one.
@@ -35,9 +35,9 @@ static struct division
 divide_32(nir_builder *b, nir_def *x, nir_def *y)
 {
    nir_def *reciprocal = nir_fmul_imm(b, nir_frcp(b, nir_u2f32(b, y)), 1 - MARGIN);
-   nir_def *first = nir_f2u32(b, nir_fmul(b, nir_u2f32(b, x), reciprocal));
+   nir_def *first = nir_f2u32_sat(b, nir_fmul(b, nir_u2f32(b, x), reciprocal));
    nir_def *rest = nir_isub(b, x, nir_imul(b, first, y));
-   nir_def *second = nir_f2u32(b, nir_fmul(b, nir_u2f32(b, rest), reciprocal));
+   nir_def *second = nir_f2u32_sat(b, nir_fmul(b, nir_u2f32(b, rest), reciprocal));
    rest = nir_isub(b, rest, nir_imadsh_mix16(b, second, y, nir_umul_16x16(b, second, y)));
    return (struct division){
       nir_iadd(b, nir_iadd(b, first, second), nir_b2i32(b, nir_uge(b, rest, y))),

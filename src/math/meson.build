@@ -5,7 +5,6 @@ sources += files(
   'exponential.c',
   'fma.c',
   'functions.c',
-  'infinities.c',
   'instructions.c',
   'integer.c',
   'integer_divide.c',

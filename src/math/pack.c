@@ -68,7 +68,7 @@ srgb_to_linear(nir_builder *b, nir_def *x)
 static nir_def *
 nearest_integer(nir_builder *b, nir_def *x)
 {
-   return nir_f2i32(b, nir_fround_even(b, x));
+   return nir_f2i32_sat(b, nir_fround_even(b, x));
 }
 
 /* From 0 to `most`, with NaN as 0. */
@@ -126,7 +126,7 @@ pack_shared_exponent(nir_builder *b, nir_def **x)
       power_of_two(b, nir_isub_imm(b, EXPONENT_BIAS + SHARED_BIAS + 1, exponent));
    nir_def *packed = exponent;
    for (unsigned i = 3; i-- > 0;) {
-      nir_def *halves = nir_f2u32(b, nir_fmul(b, x[i], twice_scale));
+      nir_def *halves = nir_f2u32_sat(b, nir_fmul(b, x[i], twice_scale));
       packed = nir_ior(b, nir_ishl_imm(b, packed, 9),
                        nir_ushr_imm(b, nir_iadd_imm(b, halves, 1), 1));
    }
@@ -147,12 +147,8 @@ pack(struct frontend *fe, const struct call *call)
    struct layout layout = layout_of(fe, call, LLVMTypeOf(call->instruction));
    const struct value *vector = fe_value(fe, call_operand(call, 0));
    nir_def *x[4] = {0};
-   for (unsigned i = 0; i < layout.lanes; i++) {
-      enum format format = math_format(call->type);
-      bool shows_denormals = layout.width[i] > 8;
-      x[i] = shows_denormals ? math_extend(fe, vector->lane[i], format)
-                             : math_widen(b, vector->lane[i], format);
-   }
+   for (unsigned i = 0; i < layout.lanes; i++)
+      x[i] = math_widen(b, vector->lane[i], math_format(call->type));
    if (layout.encoding == SHARED_EXPONENT)
       return fe_value_of(fe, pack_shared_exponent(b, x));
 
@@ -182,7 +178,7 @@ decode(struct frontend *fe, nir_def *packed, const struct layout *layout, unsign
       return nir_fmax(b, unit, nir_imm_float(b, -1));
    }
    if (encoding == SMALL_FLOAT)
-      return math_extend(fe, nir_u2u16(b, nir_ishl_imm(b, field, 15 - width)), HALF);
+      return math_widen(b, nir_u2u16(b, nir_ishl_imm(b, field, 15 - width)), HALF);
    if (encoding == SHARED_EXPONENT) {
       nir_def *exponent = nir_iadd_imm(b, nir_ushr_imm(b, packed, SHARED_SHIFT),
                                        EXPONENT_BIAS - SHARED_BIAS);
@@ -202,12 +198,8 @@ unpack(struct frontend *fe, const struct call *call)
    nir_def *packed = fe_resize(b, fe_scalar(fe, operand), MAX2(layout.bits, 32));
    struct value *result = fe_new_value(fe, layout.lanes);
    enum format format = math_format(call->type);
-   for (unsigned i = 0; i < layout.lanes; i++) {
-      nir_def *x = decode(fe, packed, &layout, i);
-      bool makes_denormals = layout.width[i] > 8;
-      result->lane[i] =
-         makes_denormals ? math_truncate(fe, x, format) : math_narrow(b, x, format);
-   }
+   for (unsigned i = 0; i < layout.lanes; i++)
+      result->lane[i] = math_narrow(b, decode(fe, packed, &layout, i), format);
    return result;
 }
 

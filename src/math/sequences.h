@@ -33,19 +33,14 @@ enum precision {
 #include "functions.def"
 #undef FUNCTION
 
-/* convert.c. Arithmetic may flush half denormals, so its operands and results take the
- * bare conversions of math_widen() and math_narrow().
- */
+/* convert.c */
 enum format math_format(LLVMTypeRef type);
 nir_def *math_widen(nir_builder *b, nir_def *x, enum format from);
 nir_def *math_narrow(nir_builder *b, nir_def *x, enum format to);
-nir_def *math_extend(struct frontend *fe, nir_def *x, enum format from);
-nir_def *math_truncate(struct frontend *fe, nir_def *x, enum format to);
 nir_def *math_from_integer(nir_builder *b, nir_def *x, unsigned bits, bool is_signed,
                            enum format to);
 nir_def *math_to_integer(nir_builder *b, nir_def *x, enum format from, unsigned bits,
                          bool is_signed);
-bool math_keeps_denormals(const struct frontend *fe);
 
 /* instructions.c: one operation of LLVM's, rounded to the format. */
 nir_def *math_operation(nir_builder *b, nir_op op, nir_def *x, nir_def *y,
@@ -77,7 +72,7 @@ be_strict(nir_builder *b)
    b->fp_math_ctrl = nir_fp_no_fast_math;
 }
 
-/* Whatever `ninf` allows: infinities.c says why. */
+/* Whatever `ninf` allows: real kernels start a maximum at -INFINITY under fast math. */
 static inline void
 keep_infinities(nir_builder *b)
 {

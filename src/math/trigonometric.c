@@ -50,7 +50,7 @@ reduce_float(nir_builder *b, nir_def *x)
    static const float half_pi[] = {0x1.922p0F, -0x1.2aep-18F, -0x1.deap-31F,
                                    0x1.184698p-44F};
    nir_def *count = nir_fround_even(b, nir_fmul_imm(b, x, M_2_PI));
-   struct angle small = {nir_f2u32(b, count), x};
+   struct angle small = {nir_f2u32_sat(b, count), x};
    for (unsigned i = 0; i < ARRAY_SIZE(half_pi); i++)
       small.rest = mad_imm(b, count, -half_pi[i], small.rest);
 
@@ -71,7 +71,7 @@ reduce_half(nir_builder *b, nir_def *x)
    nir_def *fraction = nir_fneg(b, count);
    for (unsigned i = 0; i < ARRAY_SIZE(two_over_pi); i++)
       fraction = mad_imm(b, x, two_over_pi[i], fraction);
-   return (struct angle){nir_f2u32(b, count), nir_fmul_imm(b, fraction, M_PI_2)};
+   return (struct angle){nir_f2u32_sat(b, count), nir_fmul_imm(b, fraction, M_PI_2)};
 }
 
 static struct angle
@@ -98,7 +98,7 @@ static struct angle
 reduce_half_turns(nir_builder *b, nir_def *x)
 {
    nir_def *quadrants = nir_fmul_imm(b, wrap_half_turns(b, nir_fabs(b, x)), 2);
-   return (struct angle){nir_f2i32(b, nir_fround_even(b, quadrants)),
+   return (struct angle){nir_f2i32_sat(b, nir_fround_even(b, quadrants)),
                          nir_fmul_imm(b, off_integer(b, quadrants), M_PI_2)};
 }
 

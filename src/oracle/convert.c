@@ -7,15 +7,12 @@ same(double x)
    return x;
 }
 
-/* Conversions keep half denormals, unless native math gave them up. */
 static struct number
 float_operand(const struct op *op, const struct cell *cell)
 {
    struct number x = number_of(cell, op->from.format);
    x.signless |= x.value == 0 && op->flags & LLVMFastMathNoSignedZeros;
-   return op->from.format != FORMAT_HALF || op->flags & OP_NATIVE
-             ? number_flushable(x, op->from.format)
-             : x;
+   return number_flushable(x, op->from.format, op->flags);
 }
 
 static struct cell
@@ -23,12 +20,7 @@ rounded(const struct op *op, struct number x)
 {
    enum float_format format = op->type.format;
    struct number result = number_apply(&(struct row){.unary = same}, &x, format);
-   if (format != FORMAT_HALF || op->flags & OP_NATIVE)
-      return number_result(result, &x, 1, format, op->flags);
-   if (!isfinite(result.value) && isfinite(x.value) && op->flags & LLVMFastMathNoInfs)
-      return undefined(op->type.bits);
-   result.signless |= !!(op->flags & LLVMFastMathNoSignedZeros);
-   return number_cell(result, format);
+   return number_result(result, &x, 1, format, op->flags);
 }
 
 static struct number
@@ -49,16 +41,23 @@ integer_operand(const struct op *op, const struct cell *cell)
    };
 }
 
-/* The integers from low to high, if the type holds them. */
+static uint64_t
+saturated(double x, unsigned bits, bool is_signed)
+{
+   double limit = ldexp(1, (int)bits - is_signed);
+   if (x >= limit)
+      return BITFIELD64_MASK(bits - is_signed);
+   return is_signed ? (uint64_t)(int64_t)fmax(x, -limit) : (uint64_t)fmax(x, 0);
+}
+
+/* The integers from low to high. What the type cannot hold saturates. */
 static struct cell
 integer_between(double low, double high, unsigned bits, bool is_signed)
 {
-   double limit = ldexp(1, (int)bits - is_signed);
-   if (!(low >= (is_signed ? -limit : 0) && high < limit))
+   if (isnan(low) || isnan(high))
       return undefined(bits);
 
-   uint64_t first = is_signed ? (uint64_t)(int64_t)low : (uint64_t)low;
-   uint64_t last = is_signed ? (uint64_t)(int64_t)high : (uint64_t)high;
+   uint64_t first = saturated(low, bits, is_signed), last = saturated(high, bits, is_signed);
    uint64_t mask = BITFIELD64_MASK(bits);
    return (struct cell){first & mask, bits_between(first, last) & mask};
 }
@@ -75,6 +74,8 @@ convert(const struct op *op, const struct cell *const *x)
       return rounded(op, a);
    if (op->type.bits == 1)
       return a.error > 0 && a.error >= fabs(a.value) ? undefined(1) : known(a.value != 0);
+   if (isinf(a.error))
+      return undefined(op->type.bits);
    if (isnan(a.value))
       return known(0);
    return integer_between(trunc(number_end(a, false)), trunc(number_end(a, true)),
@@ -88,6 +89,13 @@ prepare_convert(void *context, struct op *op, const char *name)
    const char *result = name + strlen("convert"), *operand = strstr(result + 2, ".s");
    op->flags &= ~OP_SIGNED;
    op->flags |= (result[1] == 's' ? OP_SIGNED : 0) | (operand ? OP_SIGNED_OPERAND : 0);
+   return true;
+}
+
+static bool
+prepare_signed(void *context, struct op *op, const char *name)
+{
+   op->flags |= OP_SIGNED;
    return true;
 }
 
@@ -207,7 +215,7 @@ pack(const struct op *op, const struct cell *const *x)
    const struct packing *packing = op->data;
    struct number channels[4];
    for (unsigned i = 0; i < 4; i++)
-      channels[i] = number_operand(x[i], op->from.format, 0);
+      channels[i] = number_operand(x[i], op->from.format, op->flags & OP_KEEPS_DENORMALS);
 
    struct cell result = {0};
    int exponent = packing->encoding == SHARED_EXPONENT ? shared_exponent(channels) : 0;
@@ -262,11 +270,13 @@ unpack(const struct op *op, const struct cell *const *x)
       if (fabs(result.value) != 1)
          result.error = 2 * formats[op->type.format].epsilon * fabs(result.value);
    }
-   return number_result(result, NULL, 0, op->type.format, 0);
+   return number_result(result, NULL, 0, op->type.format, op->flags & OP_KEEPS_DENORMALS);
 }
 
 const struct row convert_rows[] = {
    {"convert", convert, .prepare = prepare_convert},
+   {"fptosi.sat", convert, .prepare = prepare_signed},
+   {"fptoui.sat", convert},
    {"pack", .across = pack, .prepare = prepare_packing},
    {"unpack", .across = unpack, .prepare = prepare_packing},
    {0},

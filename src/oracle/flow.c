@@ -250,7 +250,7 @@ decode_arguments(struct decoder *d)
 
 struct oracle *
 oracle_load(struct job *job, const struct air_module *module,
-            const struct air_entry *entry, bool native_math)
+            const struct air_entry *entry, struct oracle_licence licence)
 {
    struct oracle *o = rzalloc(job, struct oracle);
    o->module = module;
@@ -261,7 +261,8 @@ oracle_load(struct job *job, const struct air_module *module,
       .oracle = o,
       .job = job,
       .data_layout = module->layout,
-      .flags = native_math ? OP_NATIVE : 0,
+      .flags = (licence.unfused_fma ? OP_UNFUSED : 0) |
+               (licence.flush_half_denormals ? 0 : OP_KEEPS_DENORMALS),
       .layouts = _mesa_pointer_hash_table_create(o),
       .operands = _mesa_pointer_hash_table_create(o),
       .functions = _mesa_pointer_hash_table_create(o),

@@ -19,13 +19,13 @@ difference(struct number a, struct number b, enum float_format format)
 
 struct number
 quad_derivative(const struct warp *w, uint32_t reg, enum float_format format,
-                unsigned lane, bool vertical)
+                unsigned flags, unsigned lane, bool vertical)
 {
    unsigned step = vertical ? 2 : 1, low = lane & ~step, high = lane | step;
    if (!(w->active >> low & w->active >> high & 1))
       return (struct number){.error = INFINITY};
-   return difference(number_operand(reg_cell(&w->regs[reg], high), format, 0),
-                     number_operand(reg_cell(&w->regs[reg], low), format, 0), format);
+   return difference(number_operand(reg_cell(&w->regs[reg], high), format, OP_KEEPS_DENORMALS & flags),
+                     number_operand(reg_cell(&w->regs[reg], low), format, OP_KEEPS_DENORMALS & flags), format);
 }
 
 static void
@@ -37,7 +37,7 @@ run_derivative(struct warp *w, const struct op *op)
       u_foreach_bit (lane, w->active) {
          struct number along[2];
          for (unsigned axis = 0; axis < 2; axis++)
-            along[axis] = quad_derivative(w, operand_reg(op, 0, i), format, lane, axis);
+            along[axis] = quad_derivative(w, operand_reg(op, 0, i), format, op->flags, lane, axis);
 
          if (op->row->data != (ALONG_X | ALONG_Y)) {
             cells[lane] =
@@ -73,9 +73,9 @@ sample_position(const struct warp *w, const struct cell *index, unsigned axis)
       {8, 8}, {12, 12}, {4, 4}, {6, 2}, {14, 6}, {2, 10}, {10, 14},
    };
    unsigned samples = w->oracle->host.samples;
-   if (index->unknown || index->bits >= samples)
+   if (index->unknown)
       return (struct number){.error = INFINITY};
-   return (struct number){.value = sixteenths[samples - 1 + index->bits][axis] / 16.0};
+   return (struct number){.value = sixteenths[samples - 1 + index->bits % samples][axis] / 16.0};
 }
 
 static void

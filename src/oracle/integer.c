@@ -233,28 +233,23 @@ integer_mul(const struct op *op, const struct cell *const *x)
                          unknown | -unknown);
 }
 
-static bool
-is_valid_count(const struct op *op, const struct cell *count)
-{
-   return !count->unknown && count->bits < op->type.bits;
-}
-
+/* Metal takes a count modulo the width. */
 static struct cell
 shift_left(const struct op *op, const struct cell *const *x)
 {
-   if (!is_valid_count(op, x[1]))
+   unsigned count = x[1]->bits % op->type.bits;
+   if (x[1]->unknown)
       return undefined(op->type.bits);
-   wide factor = (wide)1 << x[1]->bits;
+   wide factor = (wide)1 << count;
    return unless_wrapped(op, signed_operand(op, x[0]) * factor, x[0]->bits * factor,
-                         x[0]->unknown << x[1]->bits);
+                         x[0]->unknown << count);
 }
 
 static struct cell
 shift_right(const struct op *op, const struct cell *const *x)
 {
-   uint64_t count = x[1]->bits;
-   if (!is_valid_count(op, x[1]) ||
-       (op->flags & OP_EXACT && x[0]->bits & BITFIELD64_MASK(count)))
+   unsigned count = x[1]->bits % op->type.bits;
+   if (x[1]->unknown || (op->flags & OP_EXACT && x[0]->bits & BITFIELD64_MASK(count)))
       return undefined(op->type.bits);
    struct cell unknown = known(x[0]->unknown);
    return partly_known(op, (uint64_t)(value_of(op, x[0]) >> count),

@@ -9,7 +9,7 @@
 enum {
    ORDERS = 1 << 0,       /* it may take either of two zeros */
    ROOT = 1 << 1,         /* the approximate-function flag makes it the fast one */
-   BY_LOGARITHM = 1 << 2, /* the fast one has no value for a negative first operand */
+   POWER = 1 << 2, /* the fast one has no value for a root of -infinity */
 };
 
 static struct number
@@ -48,13 +48,18 @@ apply(const struct op *op, const struct row *row, const struct cell *const *cell
    if (isfinite(result.value)) {
       double size = fabs(result.value) + result.error;
       double ulp = size * formats[format].epsilon;
+
+      /* What rounds to zero here may round to the least denormal there. */
+      if (size == 0 && keeps_denormals(format, flags))
+         ulp = fabs(number_apply(row, x, FORMAT_FLOAT).value) * formats[format].epsilon;
       if (fast && row->fast_error)
          result.error +=
             row->fast_error(x, size) + (format == FORMAT_FLOAT ? 1 : 2) * ulp;
       else if (row->ulps)
          result.error += ((format == FORMAT_FLOAT ? row->ulps : 1) + 0.5) * ulp;
    }
-   if (fast && row->data & BY_LOGARITHM && x[0].value - x[0].error < 0)
+   if (fast && row->data & POWER && x[0].value == -INFINITY &&
+ x[1].value != trunc(x[1].value))
       result.error = INFINITY;
    return number_result(result, x, count, format, flags);
 }
@@ -146,13 +151,13 @@ tangent_error(double x, double result)
                    : INFINITY;
 }
 
-/* As exp2(y * log2(x)). BY_LOGARITHM sees to a negative x. */
+/* As exp2(y * log2(|x|)). */
 static double
 fast_pow(const struct number *x, double result)
 {
-   double base = x[0].value, y = x[1].value;
-   if (base == 0 && y == 0)
-      return INFINITY;
+   double base = fabs(x[0].value), y = x[1].value;
+   if (y == 0 && x[1].error == 0)
+      return 0;
    if (result == 0 || base == 0)
       return result;
    double exponent = y * log2(base);
@@ -172,7 +177,7 @@ BOUND(fast_sinpi, sine_error(a * M_PI))
 BOUND(fast_tan, tangent_error(a, result))
 BOUND(fast_tanpi, tangent_error(a * M_PI, result))
 BOUND(fast_arc, 5 * EPSILON * result)
-BOUND(fast_atan2, a == 0 && b == 0 ? INFINITY : 8 * EPSILON * result)
+BOUND(fast_atan2, a <= x[0].error && b <= x[1].error ? INFINITY : 8 * EPSILON * result)
 BOUND(fast_hyperbolic, exp2_error(a, cosh(a)) * 2)
 BOUND(fast_tanh, a > 44 ? INFINITY : 8 * EPSILON)
 BOUND(fast_asinh, 0x1p-21 + 4 * EPSILON * (result + (x[0].value < 0 ? a * a : 0)))
@@ -227,7 +232,7 @@ multiply(const struct op *op, const struct cell *const *x)
       return function(op, x);
 
    struct number a = operand(op, x[0]), b = operand(op, x[1]);
-   struct number term = number_product(a, b, op->type.format);
+   struct number term = number_product(a, b, op->type.format, op->flags);
    return number_sum(&term, 1, op->type.format, op->flags);
 }
 
@@ -236,7 +241,7 @@ static struct cell
 multiply_add(const struct op *op, const struct cell *const *x)
 {
    struct number terms[] = {
-      number_product(operand(op, x[0]), operand(op, x[1]), op->type.format),
+      number_product(operand(op, x[0]), operand(op, x[1]), op->type.format, op->flags),
       operand(op, x[2]),
    };
    return number_sum(terms, 2, op->type.format, op->flags);
@@ -245,7 +250,7 @@ multiply_add(const struct op *op, const struct cell *const *x)
 static struct cell
 fused_multiply_add(const struct op *op, const struct cell *const *x)
 {
-   return op->flags & OP_NATIVE ? multiply_add(op, x) : function(op, x);
+   return op->flags & OP_UNFUSED ? multiply_add(op, x) : function(op, x);
 }
 
 static struct cell
@@ -255,7 +260,7 @@ dot(const struct op *op, const struct cell *const *x)
    unsigned count = op->in_count / 2;
    for (unsigned i = 0; i < count; i++) {
       terms[i] =
-         number_product(operand(op, x[i]), operand(op, x[count + i]), op->type.format);
+         number_product(operand(op, x[i]), operand(op, x[count + i]), op->type.format, op->flags);
    }
    return number_sum(terms, count, op->type.format, op->flags);
 }
@@ -267,8 +272,8 @@ mix(const struct op *op, const struct cell *const *x)
    struct number from = operand(op, x[0]), a = operand(op, x[2]);
    struct number terms[] = {
       from,
-      number_product(operand(op, x[1]), a, op->type.format),
-      negated(number_product(from, a, op->type.format)),
+      number_product(operand(op, x[1]), a, op->type.format, op->flags),
+      negated(number_product(from, a, op->type.format, op->flags)),
    };
    return number_sum(terms, 3, op->type.format,
                      op->flags | LLVMFastMathNoNaNs | LLVMFastMathNoInfs);
@@ -322,7 +327,9 @@ next_after(const struct op *op, const struct cell *const *x)
 
    struct number result = isnan(from.value) ? from : to;
    if (from.value == 0 && islessgreater(to.value, 0))
-      result = (struct number){.error = formats[op->type.format].smallest};
+      result = keeps_denormals(op->type.format, op->flags)
+                  ? (struct number){copysign(0x1p-24, to.value)}
+                  : (struct number){.error = formats[op->type.format].smallest};
    else if (islessgreater(from.value, to.value))
       result = (struct number){
          float_decode(x[0]->bits + ((to.value > from.value) == (from.value > 0) ? 1 : -1),
@@ -493,8 +500,8 @@ const struct row float_rows[] = {
    WITHIN("log", unary, log, 4, fast_log),
    WITHIN("log2", unary, log2, 4, fast_log2),
    WITHIN("log10", unary, log10, 4, fast_log),
-   WITHIN("pow", binary, pow, 16, fast_pow, .jump = pow_pole, .data = BY_LOGARITHM),
-   WITHIN("powr", binary, powr_of, 16, fast_pow, .jump = pow_pole, .data = BY_LOGARITHM),
+   WITHIN("pow", binary, pow, 16, fast_pow, .jump = pow_pole, .data = POWER),
+   WITHIN("powr", binary, powr_of, 16, fast_pow, .jump = pow_pole),
    WITHIN("sin", unary, sin, 4, fast_sin, .jump = period),
    WITHIN("cos", unary, cos, 4, fast_sin, .jump = period),
    WITHIN("tan", unary, tan, 6, fast_tan, .jump = tan_pole),

@@ -153,7 +153,7 @@ run_multiply(struct warp *w, const struct op *op)
          unsigned row = row_of(lane), column = column_of(lane, element);
          struct number terms[SIDE + 1];
          for (unsigned k = 0; k < SIDE; k++)
-            terms[k] = number_product(a[row][k], b[k][column], format);
+            terms[k] = number_product(a[row][k], b[k][column], format, op->flags);
          terms[SIDE] = c[row][column];
          out[lane] = number_sum(terms, SIDE + 1, format, op->flags);
       }

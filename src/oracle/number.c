@@ -90,10 +90,10 @@ number_of(const struct cell *cell, enum float_format format)
 }
 
 struct number
-number_flushable(struct number x, enum float_format format)
+number_flushable(struct number x, enum float_format format, unsigned flags)
 {
    double size = fabs(x.value);
-   if (unlikely(size - x.error < formats[format].smallest))
+   if (unlikely(size - x.error < formats[format].smallest) && !keeps_denormals(format, flags))
       x.error = MAX2(x.error, size);
    return x;
 }
@@ -101,7 +101,7 @@ number_flushable(struct number x, enum float_format format)
 struct number
 number_operand(const struct cell *cell, enum float_format format, unsigned flags)
 {
-   struct number x = number_flushable(number_of(cell, format), format);
+   struct number x = number_flushable(number_of(cell, format), format, flags);
    x.signless |= x.value == 0 && flags & LLVMFastMathNoSignedZeros;
    if (unlikely(isnan(x.value)) && flags & LLVMFastMathNoNaNs)
       x.error = INFINITY;
@@ -160,14 +160,17 @@ number_result(struct number result, const struct number *x, unsigned count,
        (result.value != 0 || result.error != 0)) {
       double step =
          result.error > 0 ? formats[format].smallest * formats[format].epsilon : 0;
-      result.error = MAX2(result.error + step, fabs(float_round(result.value, format)));
-      result.signless = true;
+      result.error += step;
+      if (!keeps_denormals(format, flags)) {
+         result.error = MAX2(result.error, fabs(float_round(result.value, format)));
+         result.signless = true;
+      }
    }
    return number_cell(result, format);
 }
 
 struct number
-number_product(struct number a, struct number b, enum float_format format)
+number_product(struct number a, struct number b, enum float_format format, unsigned flags)
 {
    struct number product = {
       .value = a.value * b.value,
@@ -180,7 +183,7 @@ number_product(struct number a, struct number b, enum float_format format)
    if (likely(isfinite(product.value)))
       product.latent = size_a * b.latent + size_b * a.latent;
    product.signless |= product.error == 0 && (a.error != 0 || b.error != 0);
-   return number_flushable(product, format);
+   return number_flushable(product, format, flags);
 }
 
 /* Whether the terms are multiples of a power of two that is close to `error`. Every
@@ -234,7 +237,8 @@ number_sum(const struct number *terms, unsigned count, enum float_format format,
       sum.latent += (size * (addends + 1) - own_roundings) * f->epsilon / 2;
       if (sum.error != 0 || !terms_are_coarse(terms, count, sum.latent,
                                               nonzero > 1 ? f->grain : f->smallest)) {
-         sum.error += sum.latent + (nonzero > 2 ? nonzero * f->smallest : 0);
+         double lost = f->smallest * (keeps_denormals(format, flags) ? f->epsilon : 1);
+         sum.error += sum.latent + (nonzero > 2 ? nonzero * lost : 0);
          sum.latent = 0;
       }
    }
@@ -302,10 +306,22 @@ cell_from_float(double value, double error, enum float_format format)
 }
 
 struct cell
+cell_loosened(struct cell cell, double error)
+{
+   struct number x = number_of(&cell, cell.format);
+   if (!cell.format || !isfinite(x.value))
+      return cell;
+
+   /* A slight change can tip the roundings that follow it. */
+   x.error += error + 2 * formats[FORMAT_HALF].epsilon * fabs(x.value);
+   return number_cell(x, cell.format);
+}
+
+struct cell
 cell_widened(struct cell cell, struct leaf type, bool is_signed)
 {
    if (type.format) {
-      struct number x = number_flushable(number_of(&cell, type.format), type.format);
+      struct number x = number_flushable(number_of(&cell, type.format), type.format, 0);
       return number_cell(x, FORMAT_FLOAT);
    }
    if (is_signed) {

@@ -52,13 +52,14 @@ enum op_flag {
    OP_NO_UNSIGNED_WRAP = 1 << 11,
    OP_EXACT = 1 << 12,
    OP_FAST = 1 << 13, /* an air.fast_* function */
-   OP_NATIVE = 1 << 14,
+   OP_UNFUSED = 1 << 14,
    OP_FIXED_ADDRESS = 1 << 15,
    OP_BOOLEAN = 1 << 16,
    OP_RESULT_USED = 1 << 17,
    OP_DIVIDES = 1 << 18, /* or shifts */
    OP_ENDS_LOOP = 1 << 19,
    OP_IN_BOUNDS = 1 << 20,
+   OP_KEEPS_DENORMALS = 1 << 21, /* those of halves */
 };
 
 #define MAX_INPUTS 64

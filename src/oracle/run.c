@@ -148,6 +148,28 @@ certain_uniform(struct warp *w, const struct op *op, uint32_t reg)
    return value;
 }
 
+static bool
+may_be_denormal_half(const struct cell *cell)
+{
+   struct number x = number_of(cell, FORMAT_HALF);
+   return fabs(x.value) - x.error < formats[FORMAT_HALF].smallest &&
+          (x.value != 0 || x.error > 0);
+}
+
+static struct cell
+run_lane(struct warp *w, const struct op *op, const struct cell *const *x)
+{
+   struct cell result = op->lane(op, x);
+   bool *saw = &w->oracle->status.saw_denormal_half;
+
+   if (w->oracle->entry->stage == AIR_FRAGMENT && op->sources & SOURCE_FLOAT && !*saw) {
+      *saw = op->type.format == FORMAT_HALF && may_be_denormal_half(&result);
+      for (unsigned i = 0; op->from.format == FORMAT_HALF && i < op->in_count; i++)
+         *saw |= may_be_denormal_half(x[i]);
+   }
+   return result;
+}
+
 void
 run_lanes(struct warp *w, const struct op *op)
 {
@@ -172,7 +194,7 @@ run_lanes(struct warp *w, const struct op *op)
       w->oracle->status.roles.divisors |= w->regs[op->in[1]].sources;
 
    if (count == 0) {
-      write_uniform(w, op->out, op->lane(op, x), sources);
+      write_uniform(w, op->out, run_lane(w, op, x), sources);
       return;
    }
 
@@ -180,7 +202,7 @@ run_lanes(struct warp *w, const struct op *op)
    u_foreach_bit (lane, w->active) {
       for (unsigned i = 0; i < count; i++)
          x[position[i]] = reg_cell(varying[i], lane);
-      out[lane] = op->lane(op, x);
+      out[lane] = run_lane(w, op, x);
    }
    if (op->sources & SOURCE_FLOAT)
       w->oracle->status.steps += 2 * util_bitcount(w->active);

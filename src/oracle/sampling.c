@@ -180,7 +180,7 @@ derived_lod(struct warp *w, const struct probe_point *point, unsigned lane)
          slopes[3 * axis + i] = call->gradients
                                    ? float_operand(w, op, call->gradients + axis, i, lane)
                                    : quad_derivative(w, operand_reg(op, call->coord, i),
-                                                     FORMAT_FLOAT, lane & ~3u, axis);
+                                                     FORMAT_FLOAT, 0, lane & ~3u, axis);
       }
    }
 

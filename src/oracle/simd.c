@@ -34,9 +34,11 @@ cell_at(const struct seat *seat, unsigned operand, unsigned index)
 static struct cell
 read_lane(const struct seat *seat, unsigned operand, uint64_t index)
 {
-   return index < seat->width && seat->active >> index & 1
-             ? *cell_at(seat, operand, index)
-             : undefined(seat->op->type.bits);
+   if (index >= seat->width)
+      return undefined(seat->op->type.bits);
+
+   /* Metal leaves an inactive lane undefined, and Apple's GPUs read 0. */
+   return seat->active >> index & 1 ? *cell_at(seat, operand, index) : known(0);
 }
 
 /* An operand that must be the same in all lanes of the group, or else -1. */
@@ -196,7 +198,7 @@ float_product(const struct op *op, const struct cell *const *x)
    enum float_format format = op->type.format;
    struct number product =
       number_product(number_operand(x[0], format, op->flags),
-                     number_operand(x[1], format, op->flags), format);
+                     number_operand(x[1], format, op->flags), format, op->flags);
    return number_sum(&product, 1, format, op->flags);
 }
 

@@ -4,6 +4,8 @@
  * ir3 makes a loop of that, with a round for each distance between a lane and its
  * source: 32 rounds for a broadcast. Two moves and a select do the same, and for a
  * quad there is an instruction.
+ *
+ * It also answers which threads are active, where they all must be.
  */
 
 #include "compiler/nir/nir_builder.h"
@@ -12,8 +14,22 @@
 #include "airlift/passes.h"
 
 static bool
+is_full_ballot(const nir_shader *nir, const nir_intrinsic_instr *ballot)
+{
+   return ballot->intrinsic == nir_intrinsic_ballot && !ballot->instr.block->divergent &&
+          nir_src_is_const(ballot->src[0]) && nir_src_as_bool(ballot->src[0]) &&
+          nir->info.stage == MESA_SHADER_COMPUTE && !nir->info.workgroup_size_variable &&
+          nir_static_workgroup_size(nir) % AIRLIFT_SIMD_WIDTH == 0;
+}
+
+static bool
 lower(nir_builder *b, nir_intrinsic_instr *shuffle, void *data)
 {
+   b->cursor = nir_before_instr(&shuffle->instr);
+   if (is_full_ballot(b->shader, shuffle)) {
+      nir_def_replace(&shuffle->def, nir_imm_ivec2(b, -1, -1));
+      return true;
+   }
    if (shuffle->intrinsic != nir_intrinsic_shuffle)
       return false;
 
@@ -25,7 +41,6 @@ lower(nir_builder *b, nir_intrinsic_instr *shuffle, void *data)
    if (!first || first->op != nir_op_iand || !nir_src_is_const(first->src[1].src))
       return false;
 
-   b->cursor = nir_before_instr(&shuffle->instr);
    nir_def *x = shuffle->src[0].ssa, *lane = index->src[1].src.ssa;
    nir_def *result;
 

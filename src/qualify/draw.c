@@ -2,6 +2,7 @@
 #include "util/bitscan.h"
 #include "util/u_math.h"
 
+#include "airlift/abi.h"
 #include "maker.h"
 
 static void *
@@ -318,6 +319,9 @@ expect_output(struct maker *m, const struct air_variable *output, unsigned lane)
         expected.component++) {
       expected.cell =
          cell_widened(expected.cell, type, air_scalar_is_signed(output->numeric.scalar));
+      if (output->kind == AIR_RENDER_TARGET &&
+          oracle_status(m->subject->oracle)->saw_denormal_half)
+         expected.cell = cell_loosened(expected.cell, AIRLIFT_COLOR_FLUSHES * 0x1p-14);
       expected.type = (struct leaf){offset + 4 * expected.component, 32};
       expected.area =
          output->kind == AIR_VERTEX_OUTPUT ? AREA_VARYINGS : AREA_INVOCATIONS;

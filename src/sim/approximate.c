@@ -56,8 +56,30 @@ error_bound(opc_t opc, double x, double value, bool half)
    }
 
    if (opc == OPC_LOG2 && !half)
-      return x >= 0.5 && x <= 2 ? 0x1p-22 : 1.75 * unit;
+      return x >= 0.5 && x <= 2 ? 0x1p-22 : 2 * unit;
    return opc == OPC_EXP2 && !half ? 2 * unit : unit;
+}
+
+/* What Turnip's conformance proves. Vulkan defines sqrt as 1 / rsq. */
+static double
+vulkan_bound(opc_t opc, double x, double value, bool half)
+{
+   double unit = ulp(value, half);
+
+   switch (opc) {
+   case OPC_RCP:
+      return 2.5 * unit;
+   case OPC_RSQ:
+      return 2 * unit;
+   case OPC_SQRT:
+      return 6.5 * unit;
+   case OPC_LOG2:
+      return x >= 0.5 && x <= 2 ? (half ? 0x1p-7 : 0x1p-21) : 3 * unit;
+   case OPC_EXP2:
+      return ((half ? 1 : 3) + 2 * fabs(x)) * unit;
+   default:
+      return fmax(half ? 0x1p-7 : 0x1p-11, error_bound(opc, x, value, half));
+   }
 }
 
 /* In [-1, 1], and at either end a quarter of the time. */
@@ -78,16 +100,17 @@ round_to_format(double value, bool half)
 }
 
 uint32_t
-float_approximate(unsigned opc, uint32_t x, bool half, uint64_t seed)
+float_approximate(unsigned opc, uint32_t x, bool half, const struct sim_options *options)
 {
+   uint64_t seed = options->error_seed;
    double argument = uif(x), value = true_value(opc, argument);
    if (!isfinite(value) || value == 0)
       return fui((float)value);
 
    double result = round_to_format(value, half);
    bool exact = result == value && (is_power_of_two(argument) || is_power_of_two(value));
-   if (seed && !exact) {
-      double bound = error_bound(opc, argument, value, half);
+   if (seed && (!exact || options->vulkan_errors)) {
+      double bound = (options->vulkan_errors ? vulkan_bound : error_bound)(opc, argument, value, half);
       double off = round_to_format(value + error_share(opc, x, seed) * bound, half);
 
       /* Rounding may have carried it past the bound. */

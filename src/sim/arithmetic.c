@@ -188,7 +188,7 @@ approximate(uint32_t *restrict result, const struct lanes *x)
    memset(&result[span->begin], 0, (span->end - span->begin) * sizeof(*result));
    foreach_lane (lane, span->lanes) {
       result[lane] = float_approximate(opc, x->source[0][lane], x->bits == 16,
-                                       x->wave->sim->options.error_seed);
+                                       &x->wave->sim->options);
    }
 }
 

@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include "airlift/sim.h"
+
 #include "util/u_math.h"
 
 #define FLOAT_SIGN 0x80000000u
@@ -63,4 +65,5 @@ float_saturate(uint32_t x)
 }
 
 /* The approximate instructions: approximate.c. `opc` is the full-precision one. */
-uint32_t float_approximate(unsigned opc, uint32_t x, bool half, uint64_t seed);
+uint32_t float_approximate(unsigned opc, uint32_t x, bool half,
+ const struct sim_options *options);

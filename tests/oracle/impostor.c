@@ -14,7 +14,7 @@ work(struct job *job, void *data)
 {
    char **argv = data;
    struct compile_options options = {.emit = EMIT_BIN | EMIT_JSON,
-                                     .native_math = argv[4]};
+                                     .unfused_fma = argv[4], .flush_half_denormals = argv[4]};
    chip_find(CHIP_DEFAULT, &options.chip);
 
    struct bytes original = file_read(job, argv[1]);
@@ -22,7 +22,7 @@ work(struct job *job, void *data)
    struct compiled compiled =
       compile_function(job, file_read(job, argv[2]), name, &options);
 
-   options.native_math = false;
+   options.unfused_fma = options.flush_half_denormals = false;
    json_dumpf(qualify_function(job, original, name, &options, &compiled,
                                &(struct qualify_options){.replay_folder = argv[3]}),
               stdout, 0);

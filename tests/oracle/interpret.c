@@ -56,7 +56,7 @@ work(struct job *job, void *data)
    char **argv = data;
    const struct air_module *module = air_load(job, file_read(job, argv[1]));
    const struct air_entry *entry = module->entries;
-   struct oracle *oracle = oracle_load(job, module, entry, false);
+   struct oracle *oracle = oracle_load(job, module, entry, (struct oracle_licence){});
    struct host host = {file_read(job, argv[2]), 0, strtoul(argv[4], NULL, 0)};
 
    oracle_reset(oracle, &(struct oracle_host){&host, fill, argument}, 10000000);

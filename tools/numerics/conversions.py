@@ -69,18 +69,16 @@ def from_integer(source: Integer, sign: str, to: Float) -> Check:
 
 
 def to_integer(source: Float, to: Integer, sign: str) -> Check:
-    """Metal leaves results out of range open."""
+    """What is out of range saturates, as on Apple's GPUs."""
 
     def errors(operands: Sequence[Array], results: Sequence[Array]) -> Array:
         x = source.decode(operands[0])
-        true = np.where(np.isnan(x), 0, np.trunc(x))
-        low = -(2.0 ** (to.bits - 1)) if sign == "s" else 0
-        fits = (true >= low) & (true < low + 2.0**to.bits)
-        if to is I1:
-            true, fits = FLOAT.flush(x) != 0, np.full(len(x), True)
-        return np.asarray(fits & (to.numbers(results[0], sign == "s") != true.astype(object)))
+        low = -(1 << to.bits - 1) if sign == "s" else 0
+        whole = np.frompyfunc(int, 1, 1)(np.nan_to_num(x))
+        true = FLOAT.flush(x) != 0 if to is I1 else np.clip(whole, low, low + (1 << to.bits) - 1)
+        return np.asarray(to.numbers(results[0], sign == "s") != true)
 
-    inputs = partial(spread(2.0**to.bits), source)
+    inputs = partial(spread(2.0 ** (to.bits + 1)), source)
     name, code = f"to {integer_name(to, sign)}", convert(to, sign, source, "f")
     return Check(name, source.name, code, [source], [to], inputs, errors, effort=0.1)
 

@@ -37,10 +37,10 @@ def bound_of(promise: Promise) -> Bound:
 
 
 def distance(type_: Float, got: Array, true: Array, keeps_denormals: bool = False) -> Array:
-    """NaN must be NaN and an exact zero have its sign; a denormal may flush to either zero."""
+    """NaN must be NaN and an exact zero have its sign; only a denormal half must not flush."""
     reach = type_.overflow
     gap = np.abs(np.clip(got, -reach, reach) - np.clip(true, -reach, reach))
-    if not keeps_denormals:
+    if not keeps_denormals and type_ is not HALF:
         gap = np.where(got == 0, np.maximum(gap - type_.least_normal, 0), gap)
     wrong_zero = (true == 0) & (got == 0) & (np.signbit(got) != np.signbit(true))
     gap = np.where(wrong_zero | (np.isinf(true) & np.isfinite(got)), np.inf, gap)
@@ -120,6 +120,11 @@ def finite_powers(type_: Float, random: Generator, count: int) -> list[Array]:
     base = np.abs(type_.decode(type_.sample(random, count)))
     power = random.uniform(-type_.bias - 2, type_.bias + 2, count) / np.log2(base)
     return [type_.encode(base), type_.encode(power)]
+
+
+def whole_powers(type_: Float, random: Generator, count: int) -> list[Array]:
+    base = random.integers(-40, 40, count) / 8
+    return [type_.encode(base), type_.encode(random.integers(-9, 10, count))]
 
 
 def quotients_near_ties(type_: Float, random: Generator, count: int) -> list[Array]:
@@ -215,11 +220,12 @@ def log2_error(x: Array) -> Array:
 
 
 def pow_error(true: Array, x: Array, y: Array) -> Array:
+    x, true = np.abs(x), np.abs(true)
     power = y * np.log2(x)
     off = np.abs(y) * log2_error(x) + FLOAT.ulp(power)
     reach = np.maximum(true, FLOAT.least_normal) * (np.exp2(off) - 1)
     error = reach + exp_error(true + reach, power)
-    return np.where(x > 0, error, np.inf)
+    return np.where((x > 0) & (y != 0), error, 0)
 
 
 def tan_error(true: Array, cos: Array) -> Array:
@@ -301,7 +307,7 @@ FUNCTIONS = [
     Row("log", np.log, ONE, 4, LOG, 1),
     Row("log2", np.log2, ONE, 4, LOG2, 1),
     Row("log10", np.log10, ONE, 4, LOG10, 1),
-    Row("pow", np.power, POWERS, 16, POW, 16, finite_powers),
+    Row("pow", np.power, POWERS, 16, POW, 16, mixed(finite_powers, whole_powers)),
     Row("powr", powr, POWERS, 16, POW, 16, finite_powers),
     Row("sin", np.sin, ANGLES, 4, SINE, 1, one_turn),
     Row("cos", np.cos, ANGLES, 4, SINE, 1, one_turn),

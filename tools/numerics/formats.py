@@ -76,7 +76,9 @@ class Float:
         return (bits.astype(np.uint32) << (32 - self.bits)).view(np.float32).astype(float)
 
     def flush(self, values: Array) -> Array:
-        return np.where(np.abs(values) < self.least_normal, np.copysign(0, values), values)
+        """Only halves keep their denormals."""
+        least = 0 if self.name == "half" else self.least_normal
+        return np.where(np.abs(values) < least, np.copysign(0, values), values)
 
     def ulp(self, values: Array) -> Array:
         size = np.clip(np.nan_to_num(np.abs(values)), self.least_normal, self.overflow * 0.75)

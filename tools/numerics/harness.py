@@ -137,9 +137,9 @@ class Program:
         records[:count, : len(operands)] = np.stack(operands, axis=1)
         records.tofile(self.folder / "records.bin")
         grid = ["--groups", f"{groups},1,1", "--threadgroup", f"{self.group},1,1"]
-        self.command(
-            "run", "check.json", *grid, "--buffer=0=records.bin", f"--seed={seed}", "-o", "."
-        )
+        # An exact result must not rest on our own idea of the hardware's errors.
+        errors = [f"--seed={seed}", *["--vulkan-errors"] * (self.check.bound.limit == 0)]
+        self.command("run", "check.json", *grid, "--buffer=0=records.bin", *errors, "-o", ".")
         records = np.fromfile(self.folder / "buffer0.bin", np.uint64).reshape(-1, width)
         return list(records[:count, len(operands) :].T)
 

@@ -21,6 +21,7 @@ enum run_option {
    OPTION_DRAW,
    OPTION_REPLAY,
    OPTION_SEED,
+   OPTION_VULKAN_ERRORS,
    OPTION_STEP_LIMIT,
    OPTION_SUMMARY,
    OPTION_OUTPUT,
@@ -45,6 +46,7 @@ static const struct {
    [OPTION_DRAW] = {"draw", "FILE", "Draw: JSON with the vertex layout and targets"},
    [OPTION_REPLAY] = {"replay", "CASE.json", "Run a case that `qualify` saved, with its bindings"},
    [OPTION_SEED] = {"seed", "N", "Of approximate instructions' errors; 0 for none"},
+   [OPTION_VULKAN_ERRORS] = {"vulkan-errors", NULL, "Make those errors as large as Vulkan allows"},
    [OPTION_STEP_LIMIT] = {"step-limit", "N", "Wave instructions before a fault; 0 for no limit"},
    [OPTION_SUMMARY] = {"summary", NULL, "Print the coverage and the simulator's speed"},
    [OPTION_OUTPUT] = {"output", "DIR", "Where buffers, textures and targets go", 'o'},
@@ -269,7 +271,8 @@ run_command(struct job *job, void *data)
    struct run run = {job, value_of(line, OPTION_OUTPUT)};
    struct sim_options sim_options = {
       number_of(job, line, OPTION_STEP_LIMIT, DEFAULT_STEP_LIMIT),
-      number_of(job, line, OPTION_SEED, DEFAULT_SEED)};
+      number_of(job, line, OPTION_SEED, DEFAULT_SEED),
+ value_of(line, OPTION_VULKAN_ERRORS)};
    fail_if(line->functions.size == 0, job, FAIL_USAGE,
            "no function to run; see `airlift run --help`");
    fail_if(!run.output || !*run.output, job, FAIL_USAGE, "run needs -o DIR");
