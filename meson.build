@@ -1,6 +1,6 @@
 project(
   'airlift', 'c', 'cpp',
-  version : '0.1.1',
+  version : '0.2.0',
   license : 'MIT',
   meson_version : '>= 1.5',
   default_options : [

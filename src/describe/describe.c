@@ -32,7 +32,8 @@ compile_switches(const struct compile_options *options)
    return json_pack("{sb sb sb sb}", "native_math",
                     options->unfused_fma && options->flush_half_denormals, "unfused_fma",
                     options->unfused_fma, "flush_half_denormals",
-                    options->flush_half_denormals, "large_buffers", options->large_buffers);
+                    options->flush_half_denormals, "large_buffers",
+                    options->large_buffers);
 }
 
 json_t *

@@ -6,10 +6,11 @@
  * not enough where the way out leaves a loop, or leads to code that the other arm shares.
  * There the code that remains is copied:
  *
- *    if (done) goto tail;      if (done && the whole SIMD group is here) { tail; return; }
- *                              if (done) goto tail;
+ *    if (done) goto tail;      if (done && the whole SIMD group is here) { tail; return;
+ * } if (done) goto tail;
  */
 
+#include "airlift/text.h"
 #include "cfg.h"
 #include "llvm_shim.h"
 
@@ -25,9 +26,18 @@ add_value(struct set *set, struct util_dynarray *work, void *value)
       util_dynarray_append(work, value);
 }
 
-/* All that is computed from a thread's place within its threadgroup. */
+static bool
+starts_to_vary(LLVMValueRef instruction)
+{
+   const char *name =
+      LLVMIsACallInst(instruction) ? air_name(LLVMGetCalledValue(instruction)) : "";
+   return LLVMIsAAllocaInst(instruction) || text_starts_with(name, "air.atomic") ||
+          text_starts_with(name, "air.simd") || text_starts_with(name, "air.quad");
+}
+
+/* All that may differ between the SIMD groups of a threadgroup. */
 static struct set *
-find_varying_values(struct frontend *fe)
+find_varying_values(struct frontend *fe, const struct cfg *cfg)
 {
    const struct air_entry *entry = fe->shader->entry;
    struct set *varying = _mesa_pointer_set_create(fe->job);
@@ -38,9 +48,19 @@ find_varying_values(struct frontend *fe)
       if (fe_builtin_varies(&entry->arguments[i]))
          add_value(varying, &work, LLVMGetParam(fe->state->function, i));
    }
-   while (work.size) {
-      air_foreach_use (use, util_dynarray_pop(&work, LLVMValueRef))
-         add_value(varying, &work, LLVMGetUser(use));
+
+   for (struct node **node = cfg->nodes; (*node)->block; node++) {
+      bool joins = !(*node)->is_header && (*node)->dominator &&
+                   _mesa_set_search(varying, (*node)->dominator->end);
+      air_foreach_instruction (instruction, (*node)->block) {
+         if (starts_to_vary(instruction) || (joins && LLVMIsAPHINode(instruction)))
+            add_value(varying, &work, instruction);
+      }
+
+      while (work.size) {
+         air_foreach_use (use, util_dynarray_pop(&work, LLVMValueRef))
+            add_value(varying, &work, LLVMGetUser(use));
+      }
    }
    return varying;
 }
@@ -60,7 +80,7 @@ touches_common_memory(LLVMValueRef instruction)
    if (LLVMIsALoadInst(instruction))
       return space_of(LLVMGetOperand(instruction, 0)) == AIR_SPACE_THREADGROUP;
    return LLVMIsACallInst(instruction) &&
-          strncmp(air_name(LLVMGetCalledValue(instruction)), "llvm.lifetime", 13) != 0;
+          !text_starts_with(air_name(LLVMGetCalledValue(instruction)), "llvm.lifetime");
 }
 
 static struct tail
@@ -165,8 +185,10 @@ static LLVMValueRef
 active_threads(struct frontend *fe, LLVMBuilderRef builder)
 {
    const char *name = "air.simd_active_threads_mask.i32";
-   LLVMTypeRef type = LLVMFunctionType(LLVMInt32TypeInContext(fe->module->context), nullptr, 0, false);
-   LLVMValueRef callee = LLVMGetOrInsertFunction(fe->module->llvm, name, strlen(name), type);
+   LLVMTypeRef type =
+      LLVMFunctionType(LLVMInt32TypeInContext(fe->module->context), nullptr, 0, false);
+   LLVMValueRef callee =
+      LLVMGetOrInsertFunction(fe->module->llvm, name, strlen(name), type);
    return LLVMBuildCall2(builder, type, callee, nullptr, 0, "");
 }
 
@@ -182,9 +204,10 @@ fork_exit(struct frontend *fe, LLVMBuilderRef builder, const struct node *branch
 
    LLVMInstructionEraseFromParent(LLVMGetBasicBlockTerminator(fork));
    LLVMPositionBuilderAtEnd(builder, fork);
-   LLVMBuildCondBr(builder,
-                   LLVMBuildICmp(builder, LLVMIntEQ, active_threads(fe, builder), everyone, ""),
-                   copy, entry->block);
+   LLVMBuildCondBr(
+      builder,
+      LLVMBuildICmp(builder, LLVMIntEQ, active_threads(fe, builder), everyone, ""), copy,
+      entry->block);
    _mesa_set_add(fe->state->early_exits, fork);
 }
 
@@ -195,7 +218,7 @@ fe_copy_early_exits(struct frontend *fe, const struct cfg *cfg)
    if (!cfg->nodes[0]->reaches_barrier)
       return false;
 
-   struct set *varying = find_varying_values(fe);
+   struct set *varying = find_varying_values(fe, cfg);
    bool progress = false;
 
    for (unsigned i = 0; i < cfg->count; i++) {

@@ -93,6 +93,9 @@ begin_access(struct frontend *fe, struct pointer pointer, LLVMTypeRef type,
    } else if (pointer.address) {
       access.resource = nir_vec2(b, nir_unpack_64_2x32_split_x(b, pointer.address),
                                  nir_unpack_64_2x32_split_y(b, pointer.address));
+
+      /* Else NIR takes a descriptor to be the same in all threads. */
+      access.qualifiers |= ACCESS_NON_UNIFORM;
    } else if (origin->memory == MEMORY_GLOBAL) {
       access.resource = fe_base_address(fe, origin);
    }

@@ -162,7 +162,8 @@ fe_object_origin(struct frontend *fe, LLVMValueRef object)
 {
    if (LLVMIsAArgument(object) && argument_of(fe, object)->variable->kind == AIR_BUFFER) {
       const struct origin *origin = buffer_origin(fe, object);
-      return fe->options->large_buffers && origin->memory == MEMORY_GLOBAL ? NULL : origin;
+      return fe->options->large_buffers && origin->memory == MEMORY_GLOBAL ? NULL
+                                                                           : origin;
    }
    if (LLVMIsAGlobalVariable(object))
       return global_origin(fe, object);
@@ -232,7 +233,8 @@ fe_object_pointer(struct frontend *fe, LLVMValueRef object)
       return nir_imm_int(b, (int)allocate_shared(fe, object));
 
    if (!is_local_space(space_of(object)))
-      return fe_address(fe, (struct pointer){buffer_origin(fe, object), nir_imm_int(b, 0)});
+      return fe_address(fe,
+                        (struct pointer){buffer_origin(fe, object), nir_imm_int(b, 0)});
 
    struct binding *argument = argument_of(fe, object);
    if (space_of(object) != AIR_SPACE_THREADGROUP) {

@@ -203,8 +203,8 @@ lower_bound(struct frontend *fe, LLVMValueRef value, unsigned depth)
    if (opcode == LLVMBitCast && is_pointer(LLVMTypeOf(value)))
       return lower_bound(fe, LLVMGetOperand(value, 0), depth - 1);
 
-   bool is_sum = (opcode == LLVMAdd || opcode == LLVMOr) &&
-                 fe_bits(LLVMTypeOf(value)) == 64;
+   bool is_sum =
+      (opcode == LLVMAdd || opcode == LLVMOr) && fe_bits(LLVMTypeOf(value)) == 64;
    if (!is_sum && opcode != LLVMGetElementPtr)
       return -INFINITY;
 
@@ -221,7 +221,8 @@ lower_bound(struct frontend *fe, LLVMValueRef value, unsigned depth)
       struct step_into step = step_into(fe, value, i, &type);
       first += (double)step.offset;
       if (step.stride)
-         first += (double)step.stride * lower_bound(fe, LLVMGetOperand(value, i), depth / 2);
+         first +=
+            (double)step.stride * lower_bound(fe, LLVMGetOperand(value, i), depth / 2);
    }
    return first;
 }
@@ -343,7 +344,8 @@ fe_element_pointer(struct frontend *fe, LLVMValueRef gep)
 
       struct step_into step = step_into(fe, gep, i, &type);
       if (LLVMIsAConstantInt(index)) {
-         constant += step.offset + (uint64_t)LLVMConstIntGetSExtValue(index) * step.stride;
+         constant +=
+            step.offset + (uint64_t)LLVMConstIntGetSExtValue(index) * step.stride;
          continue;
       }
 

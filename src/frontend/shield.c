@@ -11,8 +11,9 @@
  *    an infinity under `ninf`                        no such flag
  *    an access through null, or to an unbound buffer no attribute that rules it out
  *
- * What stays undefined is so in Metal too, and for Apple's own optimiser: signed overflow,
- * an index out of bounds, a NaN under `nnan`, and a variable that was never written.
+ * What stays undefined is so in Metal too, and for Apple's own optimiser: signed
+ * overflow, an index out of bounds, a NaN under `nnan`, and a variable that was never
+ * written.
  */
 
 #include "airlift/arithmetic.h"
@@ -73,11 +74,10 @@ opaque_division(struct frontend *fe, LLVMBuilderRef builder, LLVMValueRef divisi
       row++;
 
    LLVMTypeRef type = LLVMTypeOf(division);
-   const char *name =
-      type == fe_element_type(type)
-         ? linear_asprintf(fe->arena, "%s.i%u", row->name, fe_bits(type))
-         : linear_asprintf(fe->arena, "%s.v%ui%u", row->name, LLVMGetVectorSize(type),
-                           fe_bits(type));
+   const char *name = type == fe_element_type(type)
+                         ? linear_asprintf(fe->arena, "%s.i%u", row->name, fe_bits(type))
+                         : linear_asprintf(fe->arena, "%s.v%ui%u", row->name,
+                                           LLVMGetVectorSize(type), fe_bits(type));
    LLVMTypeRef signature = LLVMFunctionType(type, (LLVMTypeRef[]){type, type}, 2, false);
    LLVMValueRef callee = LLVMGetNamedFunction(fe->module->llvm, name);
    if (!callee) {
@@ -93,14 +93,17 @@ opaque_division(struct frontend *fe, LLVMBuilderRef builder, LLVMValueRef divisi
 }
 
 static LLVMValueRef
-saturating_conversion(struct frontend *fe, LLVMBuilderRef builder, LLVMValueRef conversion)
+saturating_conversion(struct frontend *fe, LLVMBuilderRef builder,
+                      LLVMValueRef conversion)
 {
-   const char *name = LLVMIsAFPToSIInst(conversion) ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
+   const char *name =
+      LLVMIsAFPToSIInst(conversion) ? "llvm.fptosi.sat" : "llvm.fptoui.sat";
    LLVMValueRef operand = LLVMGetOperand(conversion, 0);
    LLVMTypeRef types[] = {LLVMTypeOf(conversion), LLVMTypeOf(operand)};
    LLVMValueRef callee = LLVMGetIntrinsicDeclaration(
       fe->module->llvm, LLVMLookupIntrinsicID(name, strlen(name)), types, 2);
-   return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, &operand, 1, "");
+   return LLVMBuildCall2(builder, LLVMGlobalGetValueType(callee), callee, &operand, 1,
+                         "");
 }
 
 static LLVMValueRef
@@ -186,7 +189,8 @@ fe_shield(struct frontend *fe, LLVMBuilderRef builder, LLVMValueRef function)
    if (LLVMIsDeclaration(function))
       return;
 
-   /* A buffer may be unbound if a branch guards its loads, so they must stay behind it. */
+   /* A buffer may be unbound if a branch guards its loads, so they must stay behind it.
+    */
    add_attribute(function, "null_pointer_is_valid");
    for (unsigned i = 1; i <= LLVMCountParams(function); i++) {
       LLVMRemoveEnumAttributeAtIndex(function, i, fe_attribute("dereferenceable"));

@@ -102,8 +102,10 @@ shift_lanes(struct frontend *fe, enum shuffle direction, unsigned width, nir_def
 
    nir_def *beyond = x;
    if (fill)
-      beyond = fetch(fe, direction == UP ? DOWN : UP, fill, nir_isub_imm(b, width, delta));
-   return nir_bcsel(b, inside, fetch(fe, direction, x, nir_iand_imm(b, delta, 63)), beyond);
+      beyond =
+         fetch(fe, direction == UP ? DOWN : UP, fill, nir_isub_imm(b, width, delta));
+   return nir_bcsel(b, inside, fetch(fe, direction, x, nir_iand_imm(b, delta, 63)),
+                    beyond);
 }
 
 static nir_def *
@@ -301,9 +303,9 @@ combine(struct frontend *fe, const struct call *call, nir_def **x)
    LLVMTypeRef type = fe_element_type(call->type);
    LLVMTypeRef f32 = LLVMFloatTypeInContext(fe->module->context);
    bool is_float = LLVMGetTypeKind(type) != LLVMIntegerTypeKind;
-   bool widens = is_float && call->bits == 16 &&
-                 (LLVMGetTypeKind(type) == LLVMBFloatTypeKind ||
-                  !fe->options->flush_half_denormals);
+   bool widens =
+      is_float && call->bits == 16 &&
+      (LLVMGetTypeKind(type) == LLVMBFloatTypeKind || !fe->options->flush_half_denormals);
    if (call->bits < 8 || call->bits > 32)
       fe_fail(fe, FAIL_SIGNATURE, "%s is given %s", call->name,
               fe_type_name(fe, call->type));
@@ -324,7 +326,7 @@ combine(struct frontend *fe, const struct call *call, nir_def **x)
       value = quad_scan(fe, call, op, extent == INCLUSIVE, value);
 
    return widens ? math_convert_float(fe, value, f32, type)
-                    : fe_resize(b, value, call->bits);
+                 : fe_resize(b, value, call->bits);
 }
 
 #define ROWS(name, ...)             \

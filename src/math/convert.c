@@ -121,9 +121,10 @@ float_to_long(nir_builder *b, nir_def *x, bool is_signed)
       return nir_bcsel(b, nir_fge_imm(b, x, 0x1p64), nir_imm_int64(b, -1), result);
 
    nir_def *is_large = nir_fge_imm(b, magnitude, 0x1p63);
-   return nir_bcsel(b, nir_flt_imm(b, x, 0),
-                    nir_bcsel(b, is_large, nir_imm_int64(b, INT64_MIN), nir_ineg(b, result)),
-                    nir_bcsel(b, is_large, nir_imm_int64(b, INT64_MAX), result));
+   return nir_bcsel(
+      b, nir_flt_imm(b, x, 0),
+      nir_bcsel(b, is_large, nir_imm_int64(b, INT64_MIN), nir_ineg(b, result)),
+      nir_bcsel(b, is_large, nir_imm_int64(b, INT64_MAX), result));
 }
 
 /* It saturates and makes 0 of NaN, as Apple's GPUs do. */

@@ -72,7 +72,8 @@ low_estimate(nir_builder *b, nir_def *estimate, double scale)
 static nir_def *
 newton_step(nir_builder *b, nir_def *root, nir_def *residual, nir_def *factor)
 {
-   return nir_iadd(b, root, nir_f2u32_sat(b, nir_fmul(b, nir_u2f32(b, residual), factor)));
+   return nir_iadd(b, root,
+                   nir_f2u32_sat(b, nir_fmul(b, nir_u2f32(b, residual), factor)));
 }
 
 /* The square of the tie above r is r^2 + r + 1/4. */
@@ -91,7 +92,8 @@ math_sqrt(nir_builder *b, nir_def **x, enum precision precision)
    root = newton_step(b, root, nir_isub(b, square, nir_umul24(b, root, root)),
                       nir_fmul_imm(b, nir_frcp(b, estimate), 0x1p-24));
    nir_def *is_low = nir_ilt(b, root, nir_isub(b, square, nir_umul24(b, root, root)));
-   return nir_bcsel(b, normal, rounded_root(b, root, is_low, radicand.exponent), estimate);
+   return nir_bcsel(b, normal, rounded_root(b, root, is_low, radicand.exponent),
+                    estimate);
 }
 
 /* The high word of x t^2 - 2^73, whose second term vanishes from 64 bits. */
@@ -102,7 +104,8 @@ excess(nir_builder *b, nir_def *x, nir_def *t)
       b, nir_imul(b, nir_umul_2x32_64(b, x, t), nir_u2u64(b, t)));
 }
 
-/* A tie t is below the root if x t^2 < 1. No half is close enough to a tie to need this. */
+/* A tie t is below the root if x t^2 < 1. No half is close enough to a tie to need this.
+ */
 nir_def *
 math_rsqrt(nir_builder *b, nir_def **x, enum precision precision)
 {
@@ -119,8 +122,8 @@ math_rsqrt(nir_builder *b, nir_def **x, enum precision precision)
                       nir_fmul_imm(b, estimate, 0x1p-18));
    nir_def *tie = nir_ior_imm(b, nir_ishl_imm(b, root, 1), 1);
    nir_def *is_low = nir_ilt_imm(b, excess(b, radicand.integer, tie), 0);
-   return nir_bcsel(b, normal,
-                    rounded_root(b, root, is_low, nir_inot(b, radicand.exponent)), estimate);
+   return nir_bcsel(
+      b, normal, rounded_root(b, root, is_low, nir_inot(b, radicand.exponent)), estimate);
 }
 
 /* dividend * 2^shift modulo the divisor, eight bits at a time. */

@@ -200,7 +200,8 @@ math_pow(nir_builder *b, nir_def **x, enum precision precision)
       is_one = nir_ior(b, is_one, nir_feq_imm(b, base, 1));
    result = nir_bcsel(b, is_one, nir_imm_float(b, 1), result);
 
-   nir_def *odd = nir_iand(b, whole, nir_inot(b, is_integral(b, nir_fmul_imm(b, y, 0.5))));
+   nir_def *odd =
+      nir_iand(b, whole, nir_inot(b, is_integral(b, nir_fmul_imm(b, y, 0.5))));
    nir_def *sign = nir_bcsel(b, odd, nir_imm_int(b, INT32_MIN), nir_imm_int(b, 0));
    return nir_ior(b, nir_iand(b, x[0], sign), result);
 }

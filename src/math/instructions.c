@@ -12,7 +12,8 @@ const struct intrinsic *const math_intrinsics[] = {
 };
 
 /* ir3 truncates conversions unless told otherwise, and NIR would fold constants to
- * denormals that the hardware flushes. passes/keep_half_denormals.c keeps those of halves.
+ * denormals that the hardware flushes. passes/keep_half_denormals.c keeps those of
+ * halves.
  */
 void
 math_begin(struct frontend *fe)
@@ -55,7 +56,8 @@ has_exact_reciprocal(nir_def *x)
 static bool
 is_half_within(nir_def *x, double least, double most)
 {
-   double size = nir_def_is_const(x) ? fabs(nir_scalar_as_float(nir_get_scalar(x, 0))) : NAN;
+   double size =
+      nir_def_is_const(x) ? fabs(nir_scalar_as_float(nir_get_scalar(x, 0))) : NAN;
    return size >= least && size <= most;
 }
 

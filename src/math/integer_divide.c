@@ -25,8 +25,8 @@ divide_16(nir_builder *b, nir_def *x, nir_def *y, bool is_signed)
    nir_def *reciprocal = nir_frcp(b, nir_build_alu1(b, to_float, y));
    nir_def *estimate = nir_fmul(b, nir_build_alu1(b, to_float, x),
                                 nir_fmul_imm(b, reciprocal, 1 + MARGIN));
-   return with_remainder(b, x, y,
-                         is_signed ? nir_f2i16_sat(b, estimate) : nir_f2u16_sat(b, estimate));
+   return with_remainder(
+      b, x, y, is_signed ? nir_f2i16_sat(b, estimate) : nir_f2u16_sat(b, estimate));
 }
 
 /* Both estimates err low. The first leaves a quotient of 13 bits, and the second of one.

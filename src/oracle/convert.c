@@ -57,9 +57,22 @@ integer_between(double low, double high, unsigned bits, bool is_signed)
    if (isnan(low) || isnan(high))
       return undefined(bits);
 
-   uint64_t first = saturated(low, bits, is_signed), last = saturated(high, bits, is_signed);
+   uint64_t first = saturated(low, bits, is_signed),
+            last = saturated(high, bits, is_signed);
    uint64_t mask = BITFIELD64_MASK(bits);
    return (struct cell){first & mask, bits_between(first, last) & mask};
+}
+
+static struct cell
+saturate(const struct op *op, const struct cell *const *x)
+{
+   struct number a = float_operand(op, x[0]);
+   if (isinf(a.error))
+      return undefined(op->type.bits);
+   if (isnan(a.value))
+      return known(0);
+   return integer_between(trunc(number_end(a, false)), trunc(number_end(a, true)),
+                          op->type.bits, op->flags & OP_SIGNED);
 }
 
 static struct cell
@@ -72,14 +85,9 @@ convert(const struct op *op, const struct cell *const *x)
       op->from.format ? float_operand(op, x[0]) : integer_operand(op, x[0]);
    if (op->type.format)
       return rounded(op, a);
-   if (op->type.bits == 1)
-      return a.error > 0 && a.error >= fabs(a.value) ? undefined(1) : known(a.value != 0);
-   if (isinf(a.error))
-      return undefined(op->type.bits);
-   if (isnan(a.value))
-      return known(0);
-   return integer_between(trunc(number_end(a, false)), trunc(number_end(a, true)),
-                          op->type.bits, op->flags & OP_SIGNED);
+   if (op->type.bits > 1)
+      return saturate(op, x);
+   return a.error > 0 && a.error >= fabs(a.value) ? undefined(1) : known(a.value != 0);
 }
 
 /* convert.CLASS[.TYPE].CLASS[.TYPE], the result first. */
@@ -275,8 +283,8 @@ unpack(const struct op *op, const struct cell *const *x)
 
 const struct row convert_rows[] = {
    {"convert", convert, .prepare = prepare_convert},
-   {"fptosi.sat", convert, .prepare = prepare_signed},
-   {"fptoui.sat", convert},
+   {"fptosi", saturate, .prepare = prepare_signed},
+   {"fptoui", saturate},
    {"pack", .across = pack, .prepare = prepare_packing},
    {"unpack", .across = unpack, .prepare = prepare_packing},
    {0},

@@ -24,8 +24,10 @@ quad_derivative(const struct warp *w, uint32_t reg, enum float_format format,
    unsigned step = vertical ? 2 : 1, low = lane & ~step, high = lane | step;
    if (!(w->active >> low & w->active >> high & 1))
       return (struct number){.error = INFINITY};
-   return difference(number_operand(reg_cell(&w->regs[reg], high), format, OP_KEEPS_DENORMALS & flags),
-                     number_operand(reg_cell(&w->regs[reg], low), format, OP_KEEPS_DENORMALS & flags), format);
+   return difference(
+      number_operand(reg_cell(&w->regs[reg], high), format, OP_KEEPS_DENORMALS & flags),
+      number_operand(reg_cell(&w->regs[reg], low), format, OP_KEEPS_DENORMALS & flags),
+      format);
 }
 
 static void
@@ -37,7 +39,8 @@ run_derivative(struct warp *w, const struct op *op)
       u_foreach_bit (lane, w->active) {
          struct number along[2];
          for (unsigned axis = 0; axis < 2; axis++)
-            along[axis] = quad_derivative(w, operand_reg(op, 0, i), format, op->flags, lane, axis);
+            along[axis] =
+               quad_derivative(w, operand_reg(op, 0, i), format, op->flags, lane, axis);
 
          if (op->row->data != (ALONG_X | ALONG_Y)) {
             cells[lane] =
@@ -75,7 +78,8 @@ sample_position(const struct warp *w, const struct cell *index, unsigned axis)
    unsigned samples = w->oracle->host.samples;
    if (index->unknown)
       return (struct number){.error = INFINITY};
-   return (struct number){.value = sixteenths[samples - 1 + index->bits % samples][axis] / 16.0};
+   return (struct number){.value = sixteenths[samples - 1 + index->bits % samples][axis] /
+                                   16.0};
 }
 
 static void

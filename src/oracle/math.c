@@ -7,9 +7,9 @@
    (LLVMFastMathNoNaNs | LLVMFastMathNoInfs | LLVMFastMathNoSignedZeros)
 
 enum {
-   ORDERS = 1 << 0,       /* it may take either of two zeros */
-   ROOT = 1 << 1,         /* the approximate-function flag makes it the fast one */
-   POWER = 1 << 2, /* the fast one has no value for a root of -infinity */
+   ORDERS = 1 << 0, /* it may take either of two zeros */
+   ROOT = 1 << 1,   /* the approximate-function flag makes it the fast one */
+   POWER = 1 << 2,  /* the fast one has no value for a root of -infinity */
 };
 
 static struct number
@@ -59,7 +59,7 @@ apply(const struct op *op, const struct row *row, const struct cell *const *cell
          result.error += ((format == FORMAT_FLOAT ? row->ulps : 1) + 0.5) * ulp;
    }
    if (fast && row->data & POWER && x[0].value == -INFINITY &&
- x[1].value != trunc(x[1].value))
+       x[1].value != trunc(x[1].value))
       result.error = INFINITY;
    return number_result(result, x, count, format, flags);
 }
@@ -259,8 +259,8 @@ dot(const struct op *op, const struct cell *const *x)
    struct number terms[MAX_INPUTS / 2];
    unsigned count = op->in_count / 2;
    for (unsigned i = 0; i < count; i++) {
-      terms[i] =
-         number_product(operand(op, x[i]), operand(op, x[count + i]), op->type.format, op->flags);
+      terms[i] = number_product(operand(op, x[i]), operand(op, x[count + i]),
+                                op->type.format, op->flags);
    }
    return number_sum(terms, count, op->type.format, op->flags);
 }

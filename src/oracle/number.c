@@ -93,7 +93,8 @@ struct number
 number_flushable(struct number x, enum float_format format, unsigned flags)
 {
    double size = fabs(x.value);
-   if (unlikely(size - x.error < formats[format].smallest) && !keeps_denormals(format, flags))
+   if (unlikely(size - x.error < formats[format].smallest) &&
+       !keeps_denormals(format, flags))
       x.error = MAX2(x.error, size);
    return x;
 }

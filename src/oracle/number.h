@@ -62,7 +62,7 @@ struct cell number_cell(struct number x, enum float_format format);
 
 /* Without the rounding, which number_sum() accounts for. */
 struct number number_product(struct number a, struct number b, enum float_format format,
- unsigned flags);
+                             unsigned flags);
 
 /* The terms added in any order, each step rounded to `format`. */
 struct cell number_sum(const struct number *terms, unsigned count,
@@ -98,4 +98,5 @@ lane_function float_min, float_max;
 
 /* fragment.c: the difference across a quad, by rows or columns. */
 struct number quad_derivative(const struct warp *w, uint32_t reg,
-                              enum float_format format, unsigned flags, unsigned lane, bool vertical);
+                              enum float_format format, unsigned flags, unsigned lane,
+                              bool vertical);

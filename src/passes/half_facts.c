@@ -40,7 +40,8 @@ static struct fact *
 fact_of(const struct half_facts *facts, nir_scalar value)
 {
    assert(value.def->index < facts->count);
-   return (struct fact *)&facts->facts[value.def->index * COMPONENTS + value.comp % COMPONENTS];
+   return (struct fact *)&facts
+      ->facts[value.def->index * COMPONENTS + value.comp % COMPONENTS];
 }
 
 /* NaN if it is not a constant float. */
@@ -116,7 +117,8 @@ static struct fact
 alu_fact(const struct half_facts *facts, nir_alu_instr *alu)
 {
    unsigned last = nir_op_infos[alu->op].num_inputs - 1, bits = alu->def.bit_size;
-   nir_scalar first = alu_operand(alu, last ? last - 1 : 0), second = alu_operand(alu, last);
+   nir_scalar first = alu_operand(alu, last ? last - 1 : 0),
+              second = alu_operand(alu, last);
    struct fact a = *fact_of(facts, first), b = *fact_of(facts, second);
 
    switch (alu->op) {
@@ -238,7 +240,8 @@ static void
 trace_operands(struct half_facts *facts, nir_instr *instr)
 {
    nir_def *def = nir_instr_def(instr);
-   nir_alu_instr *alu = instr->type == nir_instr_type_alu ? nir_instr_as_alu(instr) : nullptr;
+   nir_alu_instr *alu =
+      instr->type == nir_instr_type_alu ? nir_instr_as_alu(instr) : nullptr;
    nir_intrinsic_instr *store =
       instr->type == nir_instr_type_intrinsic ? nir_instr_as_intrinsic(instr) : nullptr;
 
@@ -246,7 +249,8 @@ trace_operands(struct half_facts *facts, nir_instr *instr)
       for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++) {
          struct fact *operand = fact_of(facts, alu_operand(alu, i));
          operand->escapes |= !passes_on(facts, alu, i);
-         pass_back(operand, fact_of(facts, nir_get_scalar(def, nir_op_is_vec(alu->op) ? i : 0)),
+         pass_back(operand,
+                   fact_of(facts, nir_get_scalar(def, nir_op_is_vec(alu->op) ? i : 0)),
                    is_copy(alu->op));
       }
    } else if (instr->type == nir_instr_type_phi && def->num_components == 1) {
@@ -255,7 +259,8 @@ trace_operands(struct half_facts *facts, nir_instr *instr)
                    fact_of(facts, nir_get_scalar(def, 0)), true);
    } else if (store && store->intrinsic == nir_intrinsic_store_output &&
               nir_intrinsic_io_semantics(store).location >= FRAG_RESULT_DATA0 &&
-              nir_alu_type_get_base_type(nir_intrinsic_src_type(store)) == nir_type_float) {
+              nir_alu_type_get_base_type(nir_intrinsic_src_type(store)) ==
+                 nir_type_float) {
       for (unsigned i = 0; i < store->num_components; i++) {
          struct fact colour = {.is_copied_out = true};
          colour.paths[(nir_intrinsic_component(store) + i) % COMPONENTS] = 1;
@@ -337,7 +342,8 @@ half_may_flush_operand(const struct half_facts *facts, nir_alu_instr *alu, unsig
    if (half_may_flush(facts, alu_operand(alu, index)))
       return true;
 
-   nir_scalar other = alu_operand(alu, nir_op_infos[alu->op].num_inputs == 2 ? !index : 0);
+   nir_scalar other =
+      alu_operand(alu, nir_op_infos[alu->op].num_inputs == 2 ? !index : 0);
    double constant = constant_of(other), least = ldexp(1, HALF_MIN_EXPONENT);
 
    switch (alu->op) {

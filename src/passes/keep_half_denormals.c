@@ -66,7 +66,8 @@ exact_half(nir_builder *b, nir_def *x)
    return nir_umax(b, flushed, with_sign_of(b, denormal, flushed));
 }
 
-/* Those two in one. Adding 0.75 rounds to a multiple of 2^-24, but loses a zero's sign. */
+/* Those two in one. Adding 0.75 rounds to a multiple of 2^-24, but loses a zero's sign.
+ */
 static nir_def *
 exact_rounding(nir_builder *b, nir_def *x, bool keeps_sign)
 {
@@ -124,7 +125,8 @@ static void
 choose_for_alu(struct lowering *l, nir_alu_instr *alu)
 {
    enum role role = role_of(alu);
-   bool flushes = gives_half(alu) && !half_may_flush(l->facts, nir_get_scalar(&alu->def, 0));
+   bool flushes =
+      gives_half(alu) && !half_may_flush(l->facts, nir_get_scalar(&alu->def, 0));
 
    for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++) {
       if (!is_half_operand(alu, i))
@@ -137,7 +139,8 @@ choose_for_alu(struct lowering *l, nir_alu_instr *alu)
    if (flushes) {
       l->halves[alu->def.index].role = role;
       l->halves[alu->def.index].is_inexact = role == ARITHMETIC;
-   } else if (role == READER && nir_alu_instr_is_comparison(alu) && is_half_operand(alu, 0)) {
+   } else if (role == READER && nir_alu_instr_is_comparison(alu) &&
+              is_half_operand(alu, 0)) {
       /* Or NIR might yet make a minimum of it and a select, and that flushes. */
       alu->fp_math_ctrl = nir_op_valid_fp_math_ctrl(alu->op, nir_fp_no_fast_math);
    }
@@ -239,9 +242,10 @@ widen_alu(struct lowering *l, nir_alu_instr *alu)
    b->cursor = nir_before_instr(&alu->instr);
    for (unsigned i = 0; i < nir_op_infos[alu->op].num_inputs; i++) {
       nir_scalar operand = alu_operand(alu, i);
-      operands[i] = operand.def->bit_size == 16
-                       ? float_of(l, operand, is_lenient, half_may_flush(l->facts, operand))
-                       : nir_mov_scalar(b, operand);
+      operands[i] =
+         operand.def->bit_size == 16
+            ? float_of(l, operand, is_lenient, half_may_flush(l->facts, operand))
+            : nir_mov_scalar(b, operand);
    }
 
    b->fp_math_ctrl = alu->fp_math_ctrl;
@@ -303,8 +307,9 @@ narrow_alu(struct lowering *l, nir_alu_instr *alu)
    if (half->role == COPY) {
       b->cursor = nir_after_instr(&alu->instr);
       nir_def *x = nir_ssa_for_alu_src(b, alu, 0);
-      nir_def_rewrite_uses(&alu->def, alu->op == nir_op_fneg ? nir_ixor(b, x, nir_imm_intN_t(b, 0x8000, 16))
-                                                             : nir_iand_imm(b, x, 0x7fff));
+      nir_def_rewrite_uses(&alu->def, alu->op == nir_op_fneg
+                                         ? nir_ixor(b, x, nir_imm_intN_t(b, 0x8000, 16))
+                                         : nir_iand_imm(b, x, 0x7fff));
       return;
    }
 
@@ -325,7 +330,8 @@ has_halves(nir_function_impl *impl)
    nir_foreach_block (block, impl) {
       nir_foreach_instr (instr, block) {
          if (instr->type == nir_instr_type_alu &&
-             (gives_half(nir_instr_as_alu(instr)) || is_half_operand(nir_instr_as_alu(instr), 0)))
+             (gives_half(nir_instr_as_alu(instr)) ||
+              is_half_operand(nir_instr_as_alu(instr), 0)))
             return true;
       }
    }

@@ -122,7 +122,9 @@ qualify_function(struct job *job, struct bytes module, const char *name,
       .module = original,
       .entry = entry,
       .options = options,
-      .oracle = oracle_load(job, original, entry, (struct oracle_licence){options->unfused_fma, options->flush_half_denormals}),
+      .oracle = oracle_load(
+         job, original, entry,
+         (struct oracle_licence){options->unfused_fma, options->flush_half_denormals}),
       .max_threads = CLAMP(kernel_figure(compiled, "max_threads"), 1, ORACLE_MAX_THREADS),
       .free_threadgroup_bytes = options->chip.info->cs_shared_mem_size -
                                 align(kernel_figure(compiled, "threadgroup_bytes"), 16),

@@ -110,7 +110,8 @@ float_approximate(unsigned opc, uint32_t x, bool half, const struct sim_options 
    double result = round_to_format(value, half);
    bool exact = result == value && (is_power_of_two(argument) || is_power_of_two(value));
    if (seed && (!exact || options->vulkan_errors)) {
-      double bound = (options->vulkan_errors ? vulkan_bound : error_bound)(opc, argument, value, half);
+      double bound = (options->vulkan_errors ? vulkan_bound : error_bound)(opc, argument,
+                                                                           value, half);
       double off = round_to_format(value + error_share(opc, x, seed) * bound, half);
 
       /* Rounding may have carried it past the bound. */

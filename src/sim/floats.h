@@ -66,4 +66,4 @@ float_saturate(uint32_t x)
 
 /* The approximate instructions: approximate.c. `opc` is the full-precision one. */
 uint32_t float_approximate(unsigned opc, uint32_t x, bool half,
- const struct sim_options *options);
+                           const struct sim_options *options);

@@ -9,8 +9,9 @@ main(void)
         family++) {
       for (const struct intrinsic *const *table = *family; *table; table++) {
          for (const struct intrinsic *row = *table; row->name; row++)
-            printf("%s %s\n", row->name,
-                   row->lane || row->emit ? "" : failure_info[row->data].code);
+            if (strncmp(row->name, "airlift.", strlen("airlift.")) != 0)
+               printf("%s %s\n", row->name,
+                      row->lane || row->emit ? "" : failure_info[row->data].code);
       }
    }
    return 0;

@@ -1,6 +1,7 @@
 """The back end's promises: whole round trips, the same bytes, and every chip."""
 
 import json
+import math
 import re
 import signal
 import struct
@@ -302,7 +303,8 @@ def test_a_sum_across_lanes_within_a_divergent_branch(airlift, tmp_path, depth):
                     br i1 %set{i}, label %in{i}, label %out{i}
                   in{i}:
         """
-    body += "%sum = call i32 @air.simd_prefix_inclusive_sum.u.i32(i32 %id)\nstore volatile i32 %sum, p1 %r.at\n"
+    body += "%sum = call i32 @air.simd_prefix_inclusive_sum.u.i32(i32 %id)\n"
+    body += "store volatile i32 %sum, p1 %r.at\n"
     for i in reversed(range(depth)):
         body += f"store volatile i32 0, p1 %y.at\nbr label %out{i}\nout{i}:\n"
     body += "%r = load volatile i32, p1 %r.at"
@@ -332,3 +334,46 @@ def test_a_uniform_branch_on_halves(airlift, tmp_path):
     kernel = Kernel(airlift, tmp_path, text)
     assert re.search(r"up0\.x, hr", kernel.assembly)
     kernel.check(lambda t: 2)
+
+
+def test_reconvergence_at_an_empty_block(airlift, tmp_path):
+    """The scan's two halves rejoin in a block that only jumps to the next one."""
+    body = """%rounds = load i32, p2 %fixed
+              br label %loop
+            loop:
+              %kept = phi i32 [%id, %entry], [%chosen, %next]
+              %i = phi i32 [0, %entry], [%j, %next]
+              %skip = icmp eq i32 %group, 7
+              br i1 %skip, label %next, label %scan
+            scan:
+              %sum = call i32 @air.simd_prefix_exclusive_sum.u.i32(i32 1)
+              br label %next
+            next:
+              %chosen = phi i32 [%kept, %loop], [%sum, %scan]
+              %j = add i32 %i, 1
+              %more = icmp ule i32 %j, %rounds
+              br i1 %more, label %loop, label %done
+            done:
+              %r = add i32 %chosen, 0"""
+    top = "declare i32 @air.simd_prefix_exclusive_sum.u.i32(i32)"
+    text = module(body, top, [("threadgroup_position_in_grid", "i32", "group")])
+    Kernel(airlift, tmp_path, text).check(lambda t: t.lane)
+
+
+@pytest.mark.parametrize("count", [30, 36, 174])
+def test_scans_with_no_register_to_spare(airlift, tmp_path, count):
+    """A product across lanes has two destinations, and dead halves leave only gaps for them."""
+
+    def stores(type_, name, numbers):
+        return "".join(f"store volatile {type_} %{name}{i}, p1 %y.at\n" for i in numbers)
+
+    body = "".join(f"%h{i} = load volatile i16, p1 %x.at\n" for i in range(32))
+    body += stores("i16", "h", range(0, 32, 2))
+    body += "".join(f"%v{i} = load volatile i32, p1 %x.at\n" for i in range(count))
+    body += """%odd = or i32 %x, 1
+               %r = call i32 @air.simd_product.u.i32(i32 %odd)
+               store volatile i32 %r, p1 %y.at
+    """
+    body += stores("i16", "h", range(1, 32, 2)) + stores("i32", "v", range(count))
+    kernel = Kernel(airlift, tmp_path, module(body, "declare i32 @air.simd_product.u.i32(i32)"))
+    kernel.check(lambda t: math.prod(u.x | 1 for u in t.group()))

@@ -213,6 +213,8 @@ def fragment_cases():
     yield "facing", shown(value("a", "bool", "front_facing"), "uint", "%r = zext i1 %a to i32")
     for type in ("uint", "float"):
         yield f"facing-{type}", shown(value("a", type, "front_facing"), type)
+    position = "%r = call <2 x float> @air.get_sample_position.v2f32(i32 7, i32 0)"
+    yield "sample-index-wraps", shown(WINDOW, "float2", position)
     yield "sample-count", shown(WINDOW, "uint", "%r = call i32 @air.get_num_samples.i32(i32 0)")
     yield (
         "sample-position",

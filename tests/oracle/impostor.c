@@ -14,7 +14,8 @@ work(struct job *job, void *data)
 {
    char **argv = data;
    struct compile_options options = {.emit = EMIT_BIN | EMIT_JSON,
-                                     .unfused_fma = argv[4], .flush_half_denormals = argv[4]};
+                                     .unfused_fma = argv[4],
+                                     .flush_half_denormals = argv[4]};
    chip_find(CHIP_DEFAULT, &options.chip);
 
    struct bytes original = file_read(job, argv[1]);

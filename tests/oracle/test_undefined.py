@@ -121,7 +121,7 @@ ALL = 0xFFFFFFFF
 UNKNOWN_BITS = {
     "division by zero": ("%r = udiv i32 1, %x", ALL),
     "the one quotient that overflows": ("%r = sdiv i32 -2147483648, -1", ALL),
-    "a shift by the width": ("%r = shl i32 1, 32", ALL),
+    "a shift by the width": ("%r = shl i32 1, 32", 0),
     "signed overflow": ("%r = add nsw i32 2147483647, 1", ALL),
     "plain overflow": ("%r = add i32 2147483647, 1", 0),
     "threadgroup memory": ("%r = load i32, p3 %own", ALL),
@@ -135,14 +135,14 @@ UNKNOWN_BITS = {
         ALL,
     ),
     "a masked undef": ("%r = and i32 undef, 255", 255),
-    "a lane that is not there": ("%r = call i32 @air.simd_shuffle.u.i32(i32 %id, i16 5)", ALL),
+    "a lane that is not there": ("%r = call i32 @air.simd_shuffle.u.i32(i32 %id, i16 5)", 0),
+    "a lane past the group": ("%r = call i32 @air.simd_shuffle.u.i32(i32 %id, i16 32)", ALL),
     "a float that does not fit": (
         "%r = call i32 @air.convert.s.i32.f.f32(float 4294967296.0)",
-        ALL,
+        0,
     ),
-    "a fast power of a negative number, though infinite": (
-        "%p = call float @air.fast_pow.f32(float -2.0, float 0x7FF0000000000000); "
-        "%r = bitcast float %p to i32",
+    "a fast root of a negative number": (
+        "%p = call float @air.fast_pow.f32(float -2.0, float 0.5); %r = bitcast float %p to i32",
         ALL,
     ),
     "NaN to an integer": ("%r = call i32 @air.convert.s.i32.f.f32(float 0x7FF8000000000000)", 0),

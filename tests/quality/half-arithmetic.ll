@@ -1,10 +1,10 @@
-; Checks made by tools/make-test, which refreshes them with --update. Options: --check asm --drop sync,preamble -- --threadgroup 64,1,1
-; RUN: airlift %s -o %t.bin --emit asm --threadgroup 64,1,1
+; Checks made by tools/make-test, which refreshes them with --update. Options: --check asm --drop sync,preamble -- --threadgroup 64,1,1 --flush-half-denormals
+; RUN: airlift %s -o %t.bin --emit asm --threadgroup 64,1,1 --flush-half-denormals
 ; RUN: sed -E '/^;/d; /^ *$/d; /^shps/ {:a; N; /shpe\n/!ba; s/.*\n//; s/[(]jp[)]//}; s/[(](sy|ss|eq|ul|last|nop[0-9])[)] ?//g; /^([(]rpt[0-9][)])?nop$/d' %t.asm > %t.kept
 ; RUN: FileCheck --match-full-lines %s < %t.kept
 ; RUN: count 5 < %t.kept
 
-; Half arithmetic stays in half registers.
+; With denormals given up, half arithmetic stays in half registers.
 target triple = "air64-apple-macosx14.0.0"
 
 define void @k(ptr addrspace(1) %data, i32 %id) {

@@ -92,3 +92,29 @@ def test_half_matrix_product(ggml):
 
     # The kernel rounds its second operand to half, and sums in float.
     assert np.allclose(result, b.astype("f2").astype("f8") @ a.astype("f8").T, 0, 1e-4)
+
+
+@pytest.mark.parametrize("deviation", [0.001, 0.003, 0.005, 0.02])
+def test_quantised_matrix_product_of_small_weights(ggml, deviation):
+    """The kernel divides a half scale by 16, which makes a denormal of it."""
+    m, n, blocks = 64, 32, 4
+    plain = deviation * normal(m, blocks, 32)
+    weights = np.zeros((m, blocks), [("scale", "f2"), ("nibbles", "u1", 16)])
+    weights["scale"] = (
+        np.take_along_axis(plain, np.abs(plain).argmax(-1)[..., None], -1)[..., 0] / -8
+    )
+    scale = weights["scale"][..., None].astype("f8")
+    steps = np.clip(np.floor(plain / scale + 8.5), 0, 15).astype("u1")
+    weights["nibbles"] = steps[..., :16] | steps[..., 16:] << 4
+
+    k = 32 * blocks
+    b = normal(n, k)
+    arguments = {"ne00": k, "nb01": 18 * blocks, "nb10": 4, "nb11": 4 * k, "ne0": m, "ne1": n}
+    result = ggml(
+        "kernel_mul_mm_q4_0_f32", arguments, [weights, b], (n, m), 1, 128, 8192,
+        "--constant", "FC_mul_mm_bc_inp=false", "--constant", "FC_mul_mm_bc_out=false",
+    )  # fmt: skip
+
+    true = b @ ((steps - 8.0) * scale).reshape(m, k).T
+    error = np.linalg.norm(result - true) / np.linalg.norm(true)
+    assert error < 0.005

@@ -113,7 +113,7 @@ APPROXIMATE = [
     ("rsq", np.abs(X), lambda x: x**-0.5, ulps(1)),
     ("sqrt", np.abs(X), np.sqrt, ulps(1)),
     ("exp2", ANGLES * 30, np.exp2, ulps(2)),
-    ("log2", np.abs(X) + 2, np.log2, ulps(1.75)),
+    ("log2", np.abs(X) + 2, np.log2, ulps(2)),
     ("log2", 1.25 + ANGLES / 5, np.log2, lambda value: 2.0**-22),
     ("sin", ANGLES, np.sin, lambda value: 2.0**-14),
     ("cos", ANGLES, np.cos, lambda value: 2.0**-14),

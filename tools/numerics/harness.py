@@ -130,15 +130,14 @@ class Program:
     def command(self, *arguments: str) -> None:
         subprocess.run([self.airlift, *arguments], cwd=self.folder, check=True, timeout=600)
 
-    def run(self, operands: Sequence[Array], seed: int) -> list[Array]:
+    def run(self, operands: Sequence[Array], seed: int, *options: str) -> list[Array]:
         count, width = len(operands[0]), len(operands) + len(self.check.results)
         groups = -(-count // self.group)
         records = np.zeros((groups * self.group, width), np.uint64)
         records[:count, : len(operands)] = np.stack(operands, axis=1)
         records.tofile(self.folder / "records.bin")
         grid = ["--groups", f"{groups},1,1", "--threadgroup", f"{self.group},1,1"]
-        # An exact result must not rest on our own idea of the hardware's errors.
-        errors = [f"--seed={seed}", *["--vulkan-errors"] * (self.check.bound.limit == 0)]
+        errors = [f"--seed={seed}", *options]
         self.command("run", "check.json", *grid, "--buffer=0=records.bin", *errors, "-o", ".")
         records = np.fromfile(self.folder / "buffer0.bin", np.uint64).reshape(-1, width)
         return list(records[:count, len(operands) :].T)
@@ -147,10 +146,13 @@ class Program:
         """Each batch meets other errors in the approximate instructions."""
         random = np.random.default_rng([seed, zlib.crc32(self.check.label.encode())])
         outcome = Outcome()
+
+        # An exact result must not rest on our own idea of the hardware's errors.
+        options = ["--vulkan-errors"] * (self.check.bound.limit == 0)
         while outcome.cases < cases:
             with np.errstate(all="ignore"):
                 operands = self.check.inputs(random, min(cases - outcome.cases, BATCH))
-                results = self.run(operands, int(random.integers(1, 1 << 30)))
+                results = self.run(operands, int(random.integers(1, 1 << 30)), *options)
                 errors = np.nan_to_num(
                     self.check.errors(operands, results).astype(float), nan=np.inf, posinf=np.inf
                 )

@@ -1,8 +1,8 @@
 """Random expressions and statements over a function's variables.
 
 Each thread owns a region of every writable address space, and a pointer always has ROOM
-bytes of its region ahead. Floats stay small multiples of 1/8, far from overflow, NaN and
-denormals, so that every result is defined to the bit.
+bytes of its region ahead. Floats stay small multiples of 1/8, or are scaled to such and
+back, so that every result is defined to the bit.
 """
 
 from collections.abc import Callable, Sequence
@@ -34,6 +34,10 @@ from .types import (
 ROOM = 32
 REGION = 2 * ROOM
 WRITABLE = (THREAD, DEVICE, THREADGROUP)
+TEXTURE = 9  # an address space of our own, which stages.py renames
+ACROSS_LANES = """any all sum product min max xor prefix_inclusive_sum prefix_exclusive_sum
+    prefix_exclusive_product broadcast broadcast_first shuffle shuffle_xor shuffle_up
+    shuffle_down shuffle_rotate_down""".split()
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,15 @@ class Callee:
     name: str
     result: Type
     parameters: tuple[Type, ...]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What a program may do, besides what all may."""
+
+    stage: str
+    crosses_lanes: bool
+    groups_stay_together: bool
 
 
 @dataclass
@@ -69,7 +82,8 @@ class Code:
     def invocation(self, result: Type | str, name: str, operands: Sequence[Value]) -> str:
         if "." in name:
             types = ", ".join(str(x.type) for x in operands)
-            self.declarations.add(f"declare {result} @{name}({types})")
+            convergent = " convergent" * name.startswith(("air.simd", "air.quad", "air.wg"))
+            self.declarations.add(f"declare {result} @{name}({types}){convergent}")
         return f"call {result} @{name}({', '.join(map(str, operands))})"
 
     def call(self, result: Type, name: str, *operands: Value) -> Value:
@@ -105,6 +119,7 @@ class Writer:
     regions: Sequence[Value]
     callees: Sequence[Callee]
     depth: int
+    traits: Traits
 
     def any(self, type_: Type) -> Value:
         if self.depth == 0 or self.random.random() < 0.15:
@@ -119,6 +134,7 @@ class Writer:
             ways += [self.rearranged]
             if type_.is_float:
                 ways += [self.float_arithmetic] * 3 + [self.converted]
+                ways += [self.through_denormals] * (type_.bits == 16)
             else:
                 ways += [self.arithmetic] * 5 + [self.converted, self.function, self.regrouped]
                 ways += [self.comparison] * 20 if type_.bits == 1 else [self.shift, self.division]
@@ -196,6 +212,10 @@ class Writer:
 
     def converted(self, type_: Number) -> Value:
         kind = self.random.choice([any_integer, any_integer, any_float])
+        if not type_.is_float and self.random.random() < 0.15:
+            x = self.code.binary("fmul", self.any(any_float(self.random, type_.lanes)), 4096)
+            x = self.code.binary("fmul", x, self.random.choice([2**-8, 1, 2**15]))
+            return self.code.cast(self.random.choice(["fptosi", "fptoui"]), x, type_)
         return self.convert(self.any(kind(self.random, type_.lanes)), type_)
 
     def regrouped(self, type_: Number) -> Value:
@@ -248,15 +268,20 @@ class Writer:
         return self.code.binary(opcode, self.any(type_), self.operand(type_))
 
     def shift(self, type_: Number) -> Value:
-        count = self.code.binary("urem", self.operand(type_), type_.bits)
+        count = self.operand(type_)
+        if self.random.random() < 0.6:
+            count = self.code.binary("urem", count, type_.bits)
         return self.code.binary(self.random.choice(["shl", "lshr", "ashr"]), self.any(type_), count)
 
     def division(self, type_: Number) -> Value:
-        """The divisor is neither 0 nor -1."""
+        """A divisor of 0 or -1 is replaced, or else its quotient is."""
         divisor = self.operand(type_)
         is_safe = self.code.binary("icmp ugt", self.code.binary("add", divisor, 1), 1)
-        divisor = self.code.select(is_safe, divisor, type_.constant(1))
         opcode = self.random.choice(["udiv", "sdiv", "urem", "srem"])
+        if self.random.random() < 0.5:
+            quotient = self.code.binary(opcode, self.any(type_), divisor)
+            return self.code.select(is_safe, quotient, self.operand(type_))
+        divisor = self.code.select(is_safe, divisor, type_.constant(1))
         return self.code.binary(opcode, self.any(type_), divisor)
 
     def function(self, type_: Number) -> Value:
@@ -306,6 +331,15 @@ class Writer:
         else:
             result = air(name, x, y) if name == "fmax" else self.code.binary(name + flags, x, y)
         return air("clamp", result, type_.constant(-8), type_.constant(8))
+
+    def through_denormals(self, type_: Number) -> Value:
+        x, y = (self.code.binary("fmul", self.any(type_), 2**-21) for _ in range(2))
+        name = self.random.choice(["fadd", "fsub", "fcmp olt"])
+        z = self.code.binary(name, x, y)
+        z = self.code.select(z, x, y) if "cmp" in name else self.code.binary("fmul", z, 1)
+        z = self.code.binary("fmul", self.code.binary("fmul", z, 2**11), 2**10)
+        limits = type_.constant(-8), type_.constant(8)
+        return self.code.call(type_, f"air.clamp.{type_.suffix}", z, *limits)
 
     def address(self, space: int, type_: Number) -> tuple[Value, int]:
         """Where the type fits, and the alignment that is known."""
@@ -406,6 +440,43 @@ class Writer:
             mixed = self.code.binary("mul", self.variables[0], 33)
             self.variables[0] = self.code.binary("add", mixed, self.convert(x, I32))
 
+    def across_lanes(self) -> None:
+        """Only a kernel's SIMD groups have known members."""
+        group = self.random.choice(["simd", "quad"]) if self.traits.stage == "kernel" else "quad"
+        type_ = Number(self.random.choice([8, 16, 32, 32]), self.random.choice([1, 1, 1, 2]))
+        lane = Number(16).constant(self.random.randrange(4 if group == "quad" else 32))
+        name = self.random.choice(ACROSS_LANES)
+        if name in ("any", "all"):
+            self.observe(self.code.call(BOOL, f"air.{group}_{name}", self.any(BOOL)))
+            return
+        if name == "shuffle":
+            lane = self.code.binary("and", self.any(lane.type), 3 if group == "quad" else 31)
+        operands = [self.any(type_), *[lane] * (name.startswith("shuffle") or name == "broadcast")]
+        sign = self.random.choice("su")
+        self.observe(self.code.call(type_, f"air.{group}_{name}.{sign}.{type_.suffix}", *operands))
+
+    def deciding(self, x: Value) -> Value:
+        """The same in a whole SIMD group, if the program's branches must be."""
+        assert isinstance(x.type, Number)
+        if not self.traits.groups_stay_together:
+            return x
+        first = self.code.call(I32, "air.simd_broadcast_first.u.i32", self.convert(x, I32))
+        return self.convert(first, x.type)
+
+    def read_texture(self) -> None:
+        texture, place = Value(Pointer(TEXTURE), "%texture"), Value(Number(32, 2), "poison")
+        for i, side in enumerate(["width", "height"]):
+            size = self.code.call(I32, f"air.get_{side}_texture_2d", texture, I32.constant(0))
+            x = self.code.binary("urem", self.any(I32), size)
+            place = self.code.emit(place.type, f"insertelement {place}, {x}, i32 {i}")
+        result = Aggregate((Number(32, 4), I8))
+        operands = texture, place, I32.constant(0), I32.constant(1)
+        texel = self.code.call(result, "air.read_texture_2d.u.v4i32", *operands)
+        self.observe(self.code.members(texel)[0])
+
+    def discard(self) -> None:
+        self.code.do(self.code.invocation("void", "maybe_discard", [self.any(Number(3))]))
+
     def call(self) -> None:
         callee = self.random.choice(self.callees)
         operands = [*self.regions, *map(self.any, callee.parameters)]
@@ -415,7 +486,9 @@ class Writer:
         ways = (
             [self.assign] * 8
             + [self.store] * 4
-            + [self.fill, self.atomic]
+            + [self.fill, self.atomic if self.traits.stage == "kernel" else self.read_texture]
+            + [self.discard] * (self.traits.stage == "fragment")
+            + [self.across_lanes] * 8 * self.traits.crosses_lanes
             + [self.call] * 3 * bool(self.callees)
         )
         ways += [lambda: self.observe(self.any(any_type(self.random)))] * 2

@@ -272,7 +272,7 @@ run_command(struct job *job, void *data)
    struct sim_options sim_options = {
       number_of(job, line, OPTION_STEP_LIMIT, DEFAULT_STEP_LIMIT),
       number_of(job, line, OPTION_SEED, DEFAULT_SEED),
- value_of(line, OPTION_VULKAN_ERRORS)};
+      value_of(line, OPTION_VULKAN_ERRORS)};
    fail_if(line->functions.size == 0, job, FAIL_USAGE,
            "no function to run; see `airlift run --help`");
    fail_if(!run.output || !*run.output, job, FAIL_USAGE, "run needs -o DIR");
