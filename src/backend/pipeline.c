@@ -342,7 +342,10 @@ backend_lower_variant(struct ir3_shader_variant *variant, void *data)
       nir_shader_gather_info(nir, nir_shader_get_entrypoint(nir));
    }
 
-   PASS(nir_opt_uub, &(nir_opt_uub_options){.opt_imul = true});
+   /* A branch that this decides must go before the preamble gets a copy of it. */
+   if (PASS(nir_opt_uub, &(nir_opt_uub_options){.opt_imul = true}) &&
+       PASS(nir_opt_constant_folding))
+      optimise(backend, nir);
    lower_constants(backend, variant, nir);
    PASS(nir_lower_pack);
    PASS(nir_lower_alu_to_scalar, NULL, NULL);

@@ -10,7 +10,11 @@ TOOL = Path(__file__).resolve().parents[2] / "tools" / "random-programs"
 
 @pytest.mark.parametrize(
     ("first", "count", "chip"),
-    [(0, 40, "a740"), pytest.param(40, 100, "a750", marks=pytest.mark.release)],
+    [
+        (0, 40, "a740"),
+        pytest.param(40, 100, "a750", marks=pytest.mark.release),
+        pytest.param(3729, 1, "a750", id="a dead branch in the preamble"),
+    ],
 )
 def test_random_programs_pass(airlift, first, count, chip):
     options = [f"--first={first}", f"--count={count}", f"--chip={chip}"]
