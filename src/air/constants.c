@@ -9,6 +9,7 @@
 #include "util/bfloat.h"
 
 #include "private.h"
+#include "values.h"
 
 static struct air_constant
 read_constant(struct job *job, const struct air_module *module, struct node node)
@@ -47,7 +48,7 @@ static void
 read_initialisers(struct job *job, struct air_module *module)
 {
    LLVMValueRef global = LLVMGetNamedGlobal(module->llvm, "llvm.global_ctors");
-   LLVMValueRef list = LLVMIsAConstantArray(global ? LLVMGetInitializer(global) : NULL);
+   LLVMValueRef list = LLVMIsAConstantArray(global ? LLVMGetInitializer(global) : nullptr);
    if (!list)
       return;
 
@@ -89,28 +90,28 @@ read_constants(struct job *job, struct air_module *module)
    read_initialisers(job, module);
 }
 
-/* Each of these reads one lane into `bits`, and returns its end, or NULL on a misfit. */
+/* Each of these reads one lane into `bits`, and returns its end, or nullptr on a misfit. */
 
 static const char *
-parse_float(enum air_scalar scalar, const char *text, uint64_t *bits)
+parse_float(enum airlift_scalar scalar, const char *text, uint64_t *bits)
 {
    char *end;
    errno = 0;
    double wide = strtod(text, &end);
    bool infinite = isinf(wide) && errno != ERANGE;
-   float value = strtof(text, NULL);
+   float value = strtof(text, nullptr);
 
-   if (scalar == AIR_HALF) {
+   if (scalar == AIRLIFT_HALF) {
       _Float16 half = (_Float16)wide;
       memcpy(bits, &half, sizeof(half));
       value = half;
-   } else if (scalar == AIR_BFLOAT) {
+   } else if (scalar == AIRLIFT_BFLOAT) {
       *bits = _mesa_float_to_bfloat16_bits_rte(value);
       value = _mesa_bfloat16_bits_to_float(*bits);
    } else {
       memcpy(bits, &value, sizeof(value));
    }
-   return end != text && (infinite || !isinf(value)) ? end : NULL;
+   return end != text && (infinite || !isinf(value)) ? end : nullptr;
 }
 
 /* Hexadecimal gives the bits, so it may set a signed type's sign. */
@@ -121,10 +122,10 @@ parse_integer(struct air_numeric type, const char *text, uint64_t *bits)
    bool negative = *text == '-';
    text += negative || *text == '+';
    if (!isdigit((unsigned char)*text))
-      return NULL;
+      return nullptr;
 
    bool hex = text[0] == '0' && tolower((unsigned char)text[1]) == 'x';
-   uint64_t most = type.scalar == AIR_BOOL ? 1 : u_uintN_max(type.scalar_bytes * 8);
+   uint64_t most = type.scalar == AIRLIFT_BOOL ? 1 : u_uintN_max(type.scalar_bytes * 8);
    if (negative)
       most = is_signed ? most / 2 + 1 : 0;
    else if (is_signed && !hex)
@@ -134,7 +135,7 @@ parse_integer(struct air_numeric type, const char *text, uint64_t *bits)
    errno = 0;
    uint64_t magnitude = strtoull(text, &end, hex ? 16 : 10);
    *bits = negative ? -magnitude : magnitude;
-   return errno != ERANGE && magnitude <= most ? end : NULL;
+   return errno != ERANGE && magnitude <= most ? end : nullptr;
 }
 
 static const char *
@@ -145,7 +146,7 @@ parse_lane(struct air_numeric type, const char *text, uint64_t *bits)
    if (air_scalar_is_float(type.scalar))
       return parse_float(type.scalar, text, bits);
 
-   for (unsigned i = 0; type.scalar == AIR_BOOL && i < 2; i++) {
+   for (unsigned i = 0; type.scalar == AIRLIFT_BOOL && i < 2; i++) {
       if (!strncmp(text, booleans[i], strlen(booleans[i]))) {
          *bits = i;
          return text + strlen(booleans[i]);
@@ -156,9 +157,9 @@ parse_lane(struct air_numeric type, const char *text, uint64_t *bits)
 
 bool
 air_parse_value(struct air_numeric type, const char *text,
-                uint8_t value[AIR_MAX_CONSTANT_BYTES])
+                uint8_t value[AIRLIFT_MAX_CONSTANT_BYTES])
 {
-   memset(value, 0, AIR_MAX_CONSTANT_BYTES);
+   memset(value, 0, AIRLIFT_MAX_CONSTANT_BYTES);
 
    for (unsigned lane = 0; lane < type.lanes; lane++) {
       uint64_t bits = 0;
@@ -184,17 +185,19 @@ air_setting_names(const struct air_setting *setting, const struct air_constant *
 
 bool
 air_constant_value(struct job *job, const struct air_constant *constant,
-                   const struct air_setting *settings, unsigned setting_count,
-                   uint8_t value[AIR_MAX_CONSTANT_BYTES])
+                   const struct airlift_value *values, size_t count,
+                   uint8_t value[AIRLIFT_MAX_CONSTANT_BYTES])
 {
-   for (unsigned i = setting_count; i-- > 0;) {
-      if (!air_setting_names(&settings[i], constant))
-         continue;
+   struct airlift_constant wanted = {constant->name, constant->type_name, constant->index,
+                                     air_numeric_bytes(constant->numeric)};
+   const uint8_t *given = value_of_constant(job, &wanted, values, count);
+   if (!given)
+      return false;
 
-      fail_if(!air_parse_value(constant->numeric, settings[i].value, value), job,
-              FAIL_USAGE, "`%s` does not fit function constant `%s`, whose type is %s",
-              settings[i].value, constant->name, constant->type_name);
-      return true;
-   }
-   return false;
+   memset(value, 0, AIRLIFT_MAX_CONSTANT_BYTES);
+   memcpy(value, given, wanted.size_bytes);
+   for (unsigned i = 0; constant->numeric.scalar == AIRLIFT_BOOL && i < wanted.size_bytes; i++)
+      fail_if(value[i] > 1, job, FAIL_USAGE, "function constant `%s` is a bool, and was given %u",
+              constant->name, value[i]);
+   return true;
 }

@@ -15,7 +15,8 @@
 
 #define NO_INDEX UINT32_MAX
 
-static const char *const stage_lists[AIR_STAGE_COUNT] = {
+/* nullptr ends them. */
+const char *const stage_lists[AIR_STAGE_COUNT + 1] = {
    [AIR_VERTEX] = "air.vertex",   [AIR_FRAGMENT] = "air.fragment",
    [AIR_KERNEL] = "air.kernel",   [AIR_MESH] = "air.mesh",
    [AIR_OBJECT] = "air.object",   [AIR_INTERSECTION] = "air.intersection",
@@ -97,7 +98,7 @@ read_members(struct reader *r, struct node *parent, unsigned *count)
    /* A struct that points to its own type has a number in place of its node. */
    LLVMValueRef value = node_take(parent);
    if (LLVMIsAConstantInt(value))
-      return NULL;
+      return nullptr;
 
    struct node node = node_open(r->job, value, "air.struct_type_info");
    unsigned most = DIV_ROUND_UP(node.count, 5);
@@ -156,17 +157,17 @@ static const struct key {
    {"air.address_space", NUMBER, FIELD(space)},
    {"air.buffer_size", NUMBER, FIELD(buffer_size)},
    {"air.struct_type_info", MEMBERS},
-   {"air.read", CHOICE, FIELD(access), AIR_ACCESS_READ},
-   {"air.write", CHOICE, FIELD(access), AIR_ACCESS_WRITE},
-   {"air.read_write", CHOICE, FIELD(access), AIR_ACCESS_READ_WRITE},
+   {"air.read", CHOICE, FIELD(access), AIRLIFT_ACCESS_READ},
+   {"air.write", CHOICE, FIELD(access), AIRLIFT_ACCESS_WRITE},
+   {"air.read_write", CHOICE, FIELD(access), AIRLIFT_ACCESS_READ_WRITE},
    {"air.arg_unused", FLAG, FIELD(unused)},
    {"air.center", CHOICE, FIELD(sampling), AIR_CENTER},
    {"air.centroid", CHOICE, FIELD(sampling), AIR_CENTROID},
    /* For a texture this is the access, whose default it is. */
    {"air.sample", CHOICE, FIELD(sampling), AIR_SAMPLE},
-   {"air.perspective", CHOICE, FIELD(interpolation), AIR_PERSPECTIVE},
-   {"air.no_perspective", CHOICE, FIELD(interpolation), AIR_NO_PERSPECTIVE},
-   {"air.flat", CHOICE, FIELD(interpolation), AIR_FLAT},
+   {"air.perspective", CHOICE, FIELD(interpolation), AIRLIFT_PERSPECTIVE},
+   {"air.no_perspective", CHOICE, FIELD(interpolation), AIRLIFT_NO_PERSPECTIVE},
+   {"air.flat", CHOICE, FIELD(interpolation), AIRLIFT_FLAT},
    {"air.interpolation_function", FLAG, FIELD(is_interpolant)},
    {"air.invariant", FLAG, FIELD(invariant)},
    {"air.post_depth_coverage", FLAG, FIELD(post_depth_coverage)},
@@ -189,7 +190,7 @@ accept_key(struct node *node)
       if (node_accept(node, keys[i].name))
          return &keys[i];
    }
-   return NULL;
+   return nullptr;
 }
 
 static void
@@ -331,7 +332,7 @@ read_arguments(struct reader *r, struct node list)
       read_variable(r, &node, v);
 
       if (v->kind == AIR_FRAGMENT_INPUT && holds_integers(v->type))
-         v->interpolation = AIR_FLAT;
+         v->interpolation = AIRLIFT_FLAT;
    }
    entry->argument_count = list.count;
 }

@@ -8,6 +8,7 @@
 
 #include "util/u_call_once.h"
 
+#include "cut.h"
 #include "private.h"
 
 #define APPLE_LAYOUT                                                               \
@@ -15,14 +16,26 @@
    "v16:16:16-v24:32:32-v32:32:32-v48:64:64-v64:64:64-v96:128:128-v128:128:128-"   \
    "v192:256:256-v256:256:256-v512:512:512-v1024:1024:1024-n8:16:32"
 
-/* Left to itself, the reader verifies a module with debug information, prints what it
- * finds and aborts on a fault. verify() does that job once, and quietly.
+/* With more entry points, cutting a module up costs less than reading it for each. */
+constexpr unsigned MOST_UNCUT_ENTRIES = 8;
+
+/* Cuts that share large tables repeat them. The entries past this get none. */
+constexpr size_t MOST_CUT_BYTES = 256 << 20;
+
+/* What LLVM only takes as options. It is linked in and hidden, so they reach no other copy
+ * in the process.
  */
 static void
 configure_llvm(void)
 {
-   const char *const options[] = {"airlift", "-disable-auto-upgrade-debug-info"};
-   LLVMParseCommandLineOptions(ARRAY_SIZE(options), options, NULL);
+   const char *const options[] = {
+      "airlift",
+      /* Else the reader verifies debug information itself, prints, and aborts on a fault. */
+      "-disable-auto-upgrade-debug-info",
+      /* How many instructions a loop that unroll.c marks may grow to. */
+      "-pragma-unroll-threshold=1200",
+   };
+   LLVMParseCommandLineOptions(ARRAY_SIZE(options), options, nullptr);
 }
 
 /* Takes one of LLVM's messages, and returns its first line. */
@@ -96,7 +109,7 @@ verify(struct job *job, LLVMModuleRef module)
 {
    if (LLVMGetModuleDebugMetadataVersion(module) != LLVMDebugMetadataVersion())
       LLVMStripModuleDebugInfo(module);
-   if (!LLVMVerifyModule(module, LLVMReturnStatusAction, NULL))
+   if (!LLVMVerifyModule(module, LLVMReturnStatusAction, nullptr))
       return;
 
    char *message;
@@ -200,4 +213,26 @@ air_load(struct job *job, struct bytes contents)
    read_constants(job, module);
    read_entries(job, module);
    return module;
+}
+
+const struct bytes *
+air_cut_entries(struct job *job, const struct air_module *module)
+{
+   struct bytes *cuts = rzalloc_array(job, struct bytes, module->entry_count);
+   unsigned seen[AIR_STAGE_COUNT] = {};
+   size_t total = 0;
+
+   for (unsigned i = 0; module->entry_count > MOST_UNCUT_ENTRIES && i < module->entry_count &&
+                        total < MOST_CUT_BYTES;
+        i++) {
+      enum air_stage stage = module->entries[i].stage;
+      LLVMMemoryBufferRef cut =
+         llvm_cut(module->llvm, stage_lists[stage], seen[stage]++, stage_lists);
+      size_t size = LLVMGetBufferSize(cut);
+
+      cuts[i] = (struct bytes){ralloc_memdup(job, LLVMGetBufferStart(cut), size), size};
+      total += size;
+      LLVMDisposeMemoryBuffer(cut);
+   }
+   return cuts;
 }

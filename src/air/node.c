@@ -29,13 +29,13 @@ node_open_named(struct job *job, LLVMModuleRef module, const char *name)
 LLVMValueRef
 node_peek(const struct node *node)
 {
-   return node_done(node) ? NULL : node->operands[node->next];
+   return node_done(node) ? nullptr : node->operands[node->next];
 }
 
 LLVMValueRef
 node_take(struct node *node)
 {
-   return node_done(node) ? NULL : node->operands[node->next++];
+   return node_done(node) ? nullptr : node->operands[node->next++];
 }
 
 const char *
@@ -46,7 +46,7 @@ checked_text(struct job *job, const char *text, size_t length, const char *what)
       plain &= text[i] >= ' ' && text[i] <= '~';
 
    if (!plain) {
-      json_t *valid = memchr(text, 0, length) ? NULL : json_stringn(text, length);
+      json_t *valid = memchr(text, 0, length) ? nullptr : json_stringn(text, length);
       fail_if(!valid, job, FAIL_METADATA, "%s is not UTF-8 text", what);
       json_decref(valid);
    }

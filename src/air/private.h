@@ -1,6 +1,6 @@
 #pragma once
 
-#include "airlift/air.h"
+#include "air.h"
 
 /* Metadata nodes. Nothing about their shape is trusted. */
 
@@ -16,7 +16,7 @@ struct node node_open(struct job *job, LLVMValueRef value, const char *what);
 /* The operands of named metadata; none if the module lacks it. */
 struct node node_open_named(struct job *job, LLVMModuleRef module, const char *name);
 
-/* The next operand, or NULL at the end. */
+/* The next operand, or nullptr at the end. */
 LLVMValueRef node_peek(const struct node *node);
 LLVMValueRef node_take(struct node *node);
 
@@ -76,3 +76,6 @@ bool parse_texture_type(struct air_variable *texture);
 
 void read_entries(struct job *job, struct air_module *module);
 void read_constants(struct job *job, struct air_module *module);
+
+/* entry.c: the named metadata that lists the functions of each stage. */
+extern const char *const stage_lists[];

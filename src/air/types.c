@@ -4,36 +4,11 @@
 
 #include "private.h"
 
-static const struct {
-   const char *name;
-   unsigned bytes;
-} scalars[] = {
-   [AIR_BOOL] = {"bool", 1},   [AIR_CHAR] = {"char", 1},     [AIR_UCHAR] = {"uchar", 1},
-   [AIR_SHORT] = {"short", 2}, [AIR_USHORT] = {"ushort", 2}, [AIR_INT] = {"int", 4},
-   [AIR_UINT] = {"uint", 4},   [AIR_LONG] = {"long", 8},     [AIR_ULONG] = {"ulong", 8},
-   [AIR_HALF] = {"half", 2},   [AIR_FLOAT] = {"float", 4},   [AIR_BFLOAT] = {"bfloat", 2},
+static const unsigned scalar_bytes[] = {
+   [AIRLIFT_BOOL] = 1,   [AIRLIFT_CHAR] = 1, [AIRLIFT_UCHAR] = 1, [AIRLIFT_SHORT] = 2,
+   [AIRLIFT_USHORT] = 2, [AIRLIFT_INT] = 4,  [AIRLIFT_UINT] = 4,  [AIRLIFT_LONG] = 8,
+   [AIRLIFT_ULONG] = 8,  [AIRLIFT_HALF] = 2, [AIRLIFT_FLOAT] = 4, [AIRLIFT_BFLOAT] = 2,
 };
-
-static const char *const dimensions[] = {"1d", "2d", "3d", "cube", "buffer"};
-
-const char *
-air_scalar_name(enum air_scalar scalar)
-{
-   return scalars[scalar].name;
-}
-
-const char *
-air_dimension_name(enum air_dimension dimension)
-{
-   return dimensions[dimension];
-}
-
-const char *
-air_access_name(enum air_access access)
-{
-   static const char *const names[] = {"sample", "read", "write", "read_write"};
-   return names[access];
-}
 
 /* A vector's or matrix's dimension, or 1 if there is none. */
 static unsigned
@@ -53,13 +28,13 @@ parse_numeric(const char *text, const char *terminators)
                  air_skip(&text, "atomic_");
    type.packed = air_skip(&text, "packed_");
 
-   while (type.scalar < ARRAY_SIZE(scalars) &&
-          !air_skip(&text, scalars[type.scalar].name))
+   while (type.scalar < ARRAY_SIZE(scalar_bytes) &&
+          !air_skip(&text, scalar_names[type.scalar]))
       type.scalar++;
-   if (type.scalar == ARRAY_SIZE(scalars))
+   if (type.scalar == ARRAY_SIZE(scalar_bytes))
       return (struct air_numeric){0};
 
-   type.scalar_bytes = scalars[type.scalar].bytes;
+   type.scalar_bytes = scalar_bytes[type.scalar];
    type.lanes = skip_dimension(&text);
    if (type.lanes > 1 && text[0] == 'x' && isdigit((unsigned char)text[1])) {
       text++;
@@ -85,17 +60,17 @@ air_skip_shape(const char **text, struct air_shape *shape)
    air_skip(text, "_");
 
    unsigned dimension = 0;
-   while (!air_skip(text, dimensions[dimension])) {
-      if (++dimension == ARRAY_SIZE(dimensions))
+   while (!air_skip(text, dimension_names[dimension])) {
+      if (!dimension_names[++dimension])
          return false;
    }
-   if (dimension == AIR_TEXEL_BUFFER)
+   if (dimension == AIRLIFT_TEXEL_BUFFER)
       air_skip(text, "_1d");
 
-   bool is_flat = dimension == AIR_2D || dimension == AIR_CUBE;
+   bool is_flat = dimension == AIRLIFT_2D || dimension == AIRLIFT_CUBE;
    shape->dimension = dimension;
-   shape->multisample = dimension == AIR_2D && air_skip(text, "_ms");
-   shape->array = (is_flat || dimension == AIR_1D) && air_skip(text, "_array");
+   shape->multisample = dimension == AIRLIFT_2D && air_skip(text, "_ms");
+   shape->array = (is_flat || dimension == AIRLIFT_1D) && air_skip(text, "_array");
    return is_flat || !shape->depth;
 }
 

@@ -1,4 +1,4 @@
-#include "airlift/digest.h"
+#include "digest.h"
 
 #include <nettle/sha2.h>
 

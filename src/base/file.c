@@ -1,4 +1,4 @@
-#include "airlift/file.h"
+#include "file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "airlift/json.h"
-#include "airlift/text.h"
+#include "json.h"
+#include "text.h"
 
 bool
 read_fully(int fd, void *data, size_t size)
@@ -43,7 +43,7 @@ read_to_end(void *context, int fd, struct bytes *contents)
    if (fstat(fd, &status) != 0)
       return errno;
 
-   uint8_t *data = NULL;
+   uint8_t *data = nullptr;
    size_t size = 0;
    for (size_t expected = status.st_size; expected <= MAX_FILE_BYTES; expected = size) {
       size_t room = size ? 2 * size : expected + 1;
@@ -136,7 +136,7 @@ file_save(struct job *job, const char *path, struct bytes contents)
       file_replace(job, path, contents);
 
       /* The rename made the folder newer than the file, which may depend on it. */
-      utimensat(AT_FDCWD, path, NULL, 0);
+      utimensat(AT_FDCWD, path, nullptr, 0);
    }
 }
 

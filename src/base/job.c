@@ -1,10 +1,10 @@
-#include "airlift/job.h"
+#include "job.h"
 
 #include <stdarg.h>
 
 const struct failure_info failure_info[FAILURE_COUNT] = {
 #define FAILURE(name, code, exit_code, meaning) {code, exit_code, meaning},
-#include "airlift/failures.def"
+#include "failures.def"
 #undef FAILURE
 };
 

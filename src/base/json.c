@@ -1,4 +1,4 @@
-#include "airlift/json.h"
+#include "json.h"
 
 #include "util/ralloc.h"
 

@@ -1,4 +1,12 @@
-sources += [
-  files('chip.c', 'digest.c', 'file.c', 'job.c', 'json.c', 'text.c'),
-  mesa.get_variable('freedreno_devices_h'),
-]
+sources = files(
+  'call.c',
+  'digest.c',
+  'environment.c',
+  'file.c',
+  'job.c',
+  'json.c',
+  'pack.c',
+  'reader.c',
+  'text.c',
+)
+uses = [layer['public'], dep_mesa_util, dependency('jansson'), dependency('nettle'), cc.find_library('m')]

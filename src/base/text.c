@@ -1,4 +1,4 @@
-#include "airlift/text.h"
+#include "text.h"
 
 #include <iconv.h>
 #include <stdarg.h>
@@ -85,7 +85,7 @@ text_json(const char *text)
 {
    json_t *json = json_string(text);
    if (text && !json) {
-      char *printable = text_printable(NULL, text);
+      char *printable = text_printable(nullptr, text);
       json = json_string(printable);
       ralloc_free(printable);
    }
@@ -130,7 +130,7 @@ text_print_line(FILE *file, const char *format, ...)
 {
    va_list arguments;
    va_start(arguments, format);
-   char *line = ralloc_vasprintf(NULL, format, arguments);
+   char *line = ralloc_vasprintf(nullptr, format, arguments);
    va_end(arguments);
 
    fprintf(file, "%s\n", text_printable(line, line));

@@ -1,15 +1,15 @@
 /* Cuts, extends and changes a cache entry at every length and offset. */
 #include <stdlib.h>
 
-#include "airlift/cache.h"
-#include "airlift/text.h"
+#include "cache.h"
+#include "text.h"
 
 static void
 expect_hit(bool hit, struct digest key, struct bytes entry, const char *change, size_t at)
 {
    /* An exact copy, so that ASan sees a read past its end. */
-   uint8_t *copy = ralloc_memdup(NULL, entry.data, entry.size);
-   if ((cache_decode(copy, key, (struct bytes){copy, entry.size}).data != NULL) != hit) {
+   uint8_t *copy = ralloc_memdup(nullptr, entry.data, entry.size);
+   if ((cache_decode(copy, key, (struct bytes){copy, entry.size}).data != nullptr) != hit) {
       fprintf(stderr, "%s at %zu: wrongly a %s\n", change, at, hit ? "miss" : "hit");
       exit(1);
    }
@@ -19,7 +19,7 @@ expect_hit(bool hit, struct digest key, struct bytes entry, const char *change, 
 int
 main(void)
 {
-   void *context = ralloc_context(NULL);
+   void *context = ralloc_context(nullptr);
    char *text = ralloc_strdup(context, "");
    for (unsigned i = 0; i < 100; i++)
       ralloc_asprintf_append(&text, "add.u r%u.x, r0.y, %u\n", i % 48, i * i);

@@ -1,12 +1,13 @@
 /* libFuzzer's way into the parsers that we wrote. tools/fuzz runs it. */
 #include <stdlib.h>
 
-#include "airlift/cache.h"
-#include "airlift/container.h"
-#include "airlift/json.h"
-#include "airlift/report.h"
-#include "airlift/sim.h"
-#include "airlift/text.h"
+#include "cache.h"
+#include "container.h"
+#include "json.h"
+#include "report.h"
+#include "sim.h"
+#include "stored.h"
+#include "text.h"
 
 static void
 fuzz_container(struct job *job, struct bytes input)
@@ -47,15 +48,15 @@ fuzz_description(struct job *job, struct bytes input)
    size_t length = MIN2(strlen(text) + 1, input.size);
    struct bytes bin = {input.data + length, input.size - length};
 
-   json_t *description = json_owned(job, json_loads(text, 0, NULL));
-   sim_load(job, description, bin);
+   json_t *description = json_owned(job, json_loads(text, 0, nullptr));
+   sim_load(job, program_from_json(job, description, bin));
 }
 
 /* An array: a baseline, and the reports to merge. */
 static void
 fuzz_report(struct job *job, struct bytes input)
 {
-   json_t *reports = json_owned(job, json_loads((const char *)input.data, 0, NULL));
+   json_t *reports = json_owned(job, json_loads((const char *)input.data, 0, nullptr));
    if (json_array_size(reports) < 2)
       return;
    foreach_element (report, reports)
@@ -101,7 +102,7 @@ int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
    /* As file_read() gives it: with a zero byte after the end. */
-   struct job *job = job_create(NULL);
+   struct job *job = job_create(nullptr);
    uint8_t *copy = rzalloc_size(job, size + 1);
    memcpy(copy, data, size);
 

@@ -1,6 +1,6 @@
 /* Prints each row of the intrinsic tables: its name, and the code that refuses it, if
  * any. */
-#include "airlift/frontend.h"
+#include "frontend.h"
 
 int
 main(void)

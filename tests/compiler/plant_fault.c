@@ -9,7 +9,7 @@
 #include "compiler/nir/nir_builder.h"
 #include "ir3/ir3_ra.h"
 
-#include "../../src/backend/backend.h"
+#include "backend.h"
 
 /* The fault is an add of two sizes. */
 static void
@@ -65,7 +65,7 @@ main(int argc, char **argv)
       return 2;
 
    compile_init();
-   struct backend backend = {.job = job_create(NULL),
+   struct backend backend = {.job = job_create(nullptr),
                              .shader = &(struct shader){.options = &options}};
    backend.compiler = backend_create_compiler(backend.job, &options);
 

@@ -6,16 +6,17 @@
  */
 #include <stdio.h>
 
-#include "airlift/file.h"
-#include "airlift/qualify.h"
+#include "compile.h"
+#include "file.h"
+#include "qualify.h"
 
 static void
 work(struct job *job, void *data)
 {
    char **argv = data;
    struct compile_options options = {.emit = EMIT_BIN | EMIT_JSON,
-                                     .unfused_fma = argv[4],
-                                     .flush_half_denormals = argv[4]};
+                                     .code.unfused_fma = argv[4],
+                                     .code.flush_half_denormals = argv[4]};
    chip_find(CHIP_DEFAULT, &options.chip);
 
    struct bytes original = file_read(job, argv[1]);
@@ -23,8 +24,8 @@ work(struct job *job, void *data)
    struct compiled compiled =
       compile_function(job, file_read(job, argv[2]), name, &options);
 
-   options.unfused_fma = options.flush_half_denormals = false;
-   json_dumpf(qualify_function(job, original, name, &options, &compiled,
+   compiled.program->options = (struct airlift_options){};
+   json_dumpf(qualify_function(job, original, compiled.program,
                                &(struct qualify_options){.replay_folder = argv[3]}),
               stdout, 0);
 }
@@ -33,7 +34,7 @@ int
 main(int argc, char **argv)
 {
    compile_init();
-   struct job *job = job_create(NULL);
+   struct job *job = job_create(nullptr);
    bool ok = argc >= 4 && job_try(job, work, argv);
    if (!ok)
       fprintf(stderr, "%s\n",

@@ -9,8 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "airlift/file.h"
-#include "airlift/oracle.h"
+#include "file.h"
+#include "oracle.h"
 
 #define BUFFER_BYTES 4096
 
@@ -56,18 +56,18 @@ work(struct job *job, void *data)
    char **argv = data;
    const struct air_module *module = air_load(job, file_read(job, argv[1]));
    const struct air_entry *entry = module->entries;
-   struct oracle *oracle = oracle_load(job, module, entry, (struct oracle_licence){});
-   struct host host = {file_read(job, argv[2]), 0, strtoul(argv[4], NULL, 0)};
+   struct oracle *oracle = oracle_load(job, module, entry, &(struct airlift_options){});
+   struct host host = {file_read(job, argv[2]), 0, strtoul(argv[4], nullptr, 0)};
 
    oracle_reset(oracle, &(struct oracle_host){&host, fill, argument}, 10000000);
    for (unsigned i = 0; i < entry->argument_count; i++) {
       const struct air_variable *buffer = &entry->arguments[i];
       oracle_add_buffer(oracle, address_of(i), buffer->space,
-                        buffer->access != AIR_ACCESS_READ, BUFFER_BYTES);
+                        buffer->access != AIRLIFT_ACCESS_READ, BUFFER_BYTES);
    }
 
    bool ran = oracle_initialise(oracle);
-   for (; ran && host.group < strtoul(argv[3], NULL, 0); host.group++)
+   for (; ran && host.group < strtoul(argv[3], nullptr, 0); host.group++)
       ran = oracle_run_group(oracle, host.threads, 0);
    puts(oracle_fault_text(oracle_status(oracle)->fault));
 
@@ -85,7 +85,7 @@ work(struct job *job, void *data)
 int
 main(int argc, char **argv)
 {
-   struct job *job = job_create(NULL);
+   struct job *job = job_create(nullptr);
    bool ok = argc == 5 && job_try(job, work, argv);
    if (!ok)
       fprintf(stderr, "%s\n",

@@ -5,8 +5,8 @@
 #include "ir3/ir3_compiler.h"
 #include "ir3/ir3_shader.h"
 
-#include "airlift/chip.h"
-#include "airlift/job.h"
+#include "chip.h"
+#include "job.h"
 
 /* Without padding. There is no data if the text does not assemble. */
 static inline struct bytes
@@ -16,7 +16,7 @@ assemble(void *context, const char *text)
    chip_find(CHIP_DEFAULT, &chip);
 
    struct ir3_compiler *compiler = ir3_compiler_create(
-      NULL, &chip.id, chip.info, &(struct ir3_compiler_options){.disable_cache = true});
+      nullptr, &chip.id, chip.info, &(struct ir3_compiler_options){.disable_cache = true});
    FILE *in = fmemopen((char *)text, strlen(text), "r");
    struct ir3_shader *shader = ir3_parse_asm(compiler, &(struct ir3_kernel_info){0}, in);
    struct bytes code = {0};

@@ -3,8 +3,9 @@
  *    handwritten assemble IN.asm OUT.bin
  *    handwritten check IN.json IN.bin       the static check of --verify
  */
-#include "airlift/file.h"
-#include "airlift/sim.h"
+#include "file.h"
+#include "sim.h"
+#include "stored.h"
 
 #include "assembler.h"
 
@@ -14,8 +15,8 @@ work(struct job *job, void *data)
    char **argv = data;
 
    if (strcmp(argv[1], "check") == 0) {
-      sim_check_binary(job, file_read_json(job, argv[2], FAIL_CORRUPT),
-                       file_read(job, argv[3]));
+      sim_check_binary(job, program_from_json(job, file_read_json(job, argv[2], FAIL_CORRUPT),
+                       file_read(job, argv[3])));
       return;
    }
 
@@ -30,7 +31,7 @@ main(int argc, char **argv)
    if (argc != 4)
       return EXIT_USAGE;
 
-   struct job *job = job_create(NULL);
+   struct job *job = job_create(nullptr);
    enum exit_code exit_code = EXIT_OK;
    if (!job_try(job, work, argv)) {
       fprintf(stderr, "%s\n", job->message);

@@ -9,10 +9,11 @@
  */
 #include "ir3-isa.h"
 
-#include "airlift/container.h"
-#include "airlift/file.h"
-#include "airlift/qualify.h"
-#include "airlift/sim.h"
+#include "compile.h"
+#include "container.h"
+#include "file.h"
+#include "qualify.h"
+#include "sim.h"
 
 #include "assembler.h"
 
@@ -20,20 +21,18 @@ struct subject {
    const char *path, *name;
    struct bytes module;
    struct compile_options options;
-   struct compiled compiled;
+   struct airlift_program program;
 };
 
 /* The linker sends qualify's call here, which is how we learn what it executed. */
 static struct sim *last_loaded;
-struct sim *real_sim_load(struct job *, const json_t *,
-                          struct bytes) __asm__("__real_sim_load");
-struct sim *watch_sim_load(struct job *, const json_t *,
-                           struct bytes) __asm__("__wrap_sim_load");
+struct sim *real_sim_load(struct job *, const struct airlift_program *) __asm__("__real_sim_load");
+struct sim *watch_sim_load(struct job *, const struct airlift_program *) __asm__("__wrap_sim_load");
 
 struct sim *
-watch_sim_load(struct job *job, const json_t *description, struct bytes bin)
+watch_sim_load(struct job *job, const struct airlift_program *program)
 {
-   return last_loaded = real_sim_load(job, description, bin);
+   return last_loaded = real_sim_load(job, program);
 }
 
 static const char *
@@ -45,15 +44,14 @@ text_at(const json_t *object, const char *key)
 static json_t *
 qualify(struct job *job, const struct subject *subject)
 {
-   return qualify_function(job, subject->module, subject->name, &subject->options,
-                           &subject->compiled, &(struct qualify_options){0});
+   return qualify_function(job, subject->module, &subject->program, &(struct qualify_options){0});
 }
 
 static void
 check_statically(struct job *job, void *data)
 {
    const struct subject *subject = data;
-   sim_check_binary(job, subject->compiled.description, subject->compiled.bin);
+   sim_check_binary(job, &subject->program);
 }
 
 /* `airlift qualify` implies --verify. The cases go first here, to show what they find. */
@@ -69,7 +67,7 @@ print_verdict(struct job *job, void *subject)
 static void
 try_mutant(struct job *job, struct subject subject, size_t index, const char *text)
 {
-   struct bytes bin = subject.compiled.bin, code = assemble(job, text);
+   struct bytes bin = program_binary(&subject.program), code = assemble(job, text);
    size_t offset = index * sizeof(uint64_t);
 
    if (code.size != sizeof(uint64_t) || offset >= bin.size ||
@@ -80,7 +78,7 @@ try_mutant(struct job *job, struct subject subject, size_t index, const char *te
 
    uint8_t *mutant = ralloc_memdup(job, bin.data, bin.size);
    memcpy(mutant + offset, code.data, code.size);
-   subject.compiled.bin.data = mutant;
+   subject.program.binary.data = mutant;
    if (!job_try(job, print_verdict, &subject))
       puts("invalid");
 }
@@ -97,12 +95,12 @@ serve(struct job *job, void *data)
          subject->module = container.functions[i].module;
    }
 
-   subject->compiled =
-      compile_function(job, subject->module, subject->name, &subject->options);
+   subject->program =
+      *compile_function(job, subject->module, subject->name, &subject->options).program;
    if (strcmp(text_at(qualify(job, subject), "verdict"), "pass") != 0)
       return;
 
-   struct bytes bin = subject->compiled.bin;
+   struct bytes bin = program_binary(&subject->program);
    for (size_t index = 0; index < bin.size / sizeof(uint64_t); index++) {
       if (sim_executed(last_loaded, index)) {
          printf("%zu ", index);
@@ -126,7 +124,7 @@ main(int argc, char **argv)
    if (argc != 3)
       return EXIT_USAGE;
 
-   struct job *job = job_create(NULL);
+   struct job *job = job_create(nullptr);
    struct subject subject = {argv[1], argv[2], .options.emit = EMIT_BIN | EMIT_JSON};
 
    compile_init();

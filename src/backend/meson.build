@@ -1,6 +1,0 @@
-sources += files(
-  'assembly.c',
-  'compile.c',
-  'pipeline.c',
-  'validate.c',
-)

@@ -1,5 +1,0 @@
-sources += files(
-  'batch.c', 'cache.c', 'compile.c', 'depfile.c', 'guard.c', 'inputs.c', 'jobserver.c', 'listing.c',
-  'names.c', 'outputs.c', 'pack.c', 'pool.c', 'progress.c', 'rows.c', 'select.c',
-  'survey.c', 'variants.c', 'worker.c',
-)

@@ -1,0 +1,20 @@
+sources = files(
+  'atomic.c',
+  'convert.c',
+  'decode.c',
+  'flow.c',
+  'fragment.c',
+  'integer.c',
+  'math.c',
+  'matrix.c',
+  'memory.c',
+  'number.c',
+  'order.c',
+  'run.c',
+  'sampling.c',
+  'simd.c',
+  'texels.c',
+  'trace.c',
+  'values.c',
+)
+uses = [layer['air'], layer['texture']]

@@ -1,0 +1,4 @@
+sources = files(
+  'raster.c',
+)
+uses = [layer['sim']]

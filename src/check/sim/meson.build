@@ -1,0 +1,21 @@
+sources = files(
+  'approximate.c',
+  'arithmetic.c',
+  'binding.c',
+  'check.c',
+  'constants.c',
+  'decode.c',
+  'function.c',
+  'errata.c',
+  'flow.c',
+  'kernel.c',
+  'lanes.c',
+  'memory.c',
+  'move.c',
+  'registers.c',
+  'sampler.c',
+  'sim.c',
+  'stages.c',
+  'textures.c',
+)
+uses = [layer['runtime'], layer['target'], layer['texture'], dep_mesa_ir3]

@@ -1,0 +1,6 @@
+sources = files(
+  'format.c',
+  'sample.c',
+  'texture.c',
+)
+uses = [layer['base']]

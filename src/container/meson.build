@@ -1,1 +1,0 @@
-sources += files('container.c', 'metallib.c', 'slice.c')

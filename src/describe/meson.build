@@ -1,1 +1,0 @@
-sources += files('describe.c', 'program.c', 'resources.c', 'stages.c')

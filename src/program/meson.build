@@ -1,0 +1,8 @@
+sources = files(
+  'description.c',
+  'fields.c',
+  'names.c',
+  'packed.c',
+  'values.c',
+)
+uses = [layer['base']]

@@ -1,0 +1,6 @@
+sources = files(
+  'archive.c',
+  'root.c',
+)
+uses = [layer['program']]
+runtime_sources = sources

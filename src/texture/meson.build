@@ -1,1 +1,0 @@
-sources += files('format.c', 'sample.c', 'texture.c')

@@ -1,0 +1,15 @@
+cli_sources = files(
+  'cache.c',
+  'chips.c',
+  'compile.c',
+  'list.c',
+  'main.c',
+  'options.c',
+  'report.c',
+  'response.c',
+  'run/command.c',
+  'run/draw.c',
+  'run/picture.c',
+  'run/resources.c',
+  'run/words.c',
+)
