@@ -10,6 +10,7 @@ project(
     'cpp_std=c++23,c++17',
     'warning_level=2',
     'wrap_mode=nofallback',
+    'pkgconfig.relocatable=true',
   ],
 )
 

@@ -1,5 +1,5 @@
 # Test programs written in C. Each folder adds its own to `test_programs`.
 test_programs = []
-foreach folder : ['batch', 'compiler', 'graphics', 'math', 'oracle', 'sim']
+foreach folder : ['batch', 'compiler', 'graphics', 'library', 'math', 'oracle', 'sim']
   subdir(folder)
 endforeach

@@ -19,7 +19,8 @@
 
 #define AIRLIFT_MAX_CONSTEXPR_SAMPLERS 48
 
-/* The code reaches a buffer argument through signed 32-bit offsets. */
+/* The code reaches a buffer through signed 32-bit offsets, unless it has large_buffers.
+ */
 #define AIRLIFT_MAX_BUFFER_BYTES (1u << 31)
 
 /* One hardware dispatch has fewer threadgroups than this along each axis. */

@@ -6,13 +6,14 @@
  *
  * A call that fails returns NULL and fills in `error`, which may be NULL. Compilers and
  * libraries never change, so any number of threads may compile with them at once. The
- * library does not fork, print, exit or use the environment. Its LLVM and its Mesa are its
- * own, and the process may have others. A compile may need 8 MiB of stack.
+ * library does not fork, print, exit or use the environment. Its LLVM and its Mesa are
+ * its own, and the process may have others. A compile may need 8 MiB of stack.
  *
- * A .metallib stores a hash of each function's bitcode, and that is checked first. Bitcode
- * without one (an .air file, or a library whose hashes were made to fit) goes straight to
- * LLVM's reader, and if it is damaged it can crash or hang the process, or corrupt its
- * memory. Compile what you do not trust with the command line, whose workers are forked.
+ * A .metallib stores a hash of each function's bitcode, and that is checked first.
+ * Bitcode without one (an .air file, or a library whose hashes were made to fit) goes
+ * straight to LLVM's reader, and if it is damaged it can crash or hang the process, or
+ * corrupt its memory. Compile what you do not trust with the command line, whose workers
+ * are forked.
  *
  * SPDX-License-Identifier: MIT
  */

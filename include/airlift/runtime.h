@@ -75,7 +75,8 @@ struct airlift_grid {
 };
 
 bool airlift_grid_check(const struct airlift_grid *grid,
-                        const struct airlift_program *program, struct airlift_error *error);
+                        const struct airlift_program *program,
+                        struct airlift_error *error);
 
 /* Moves to the next dispatch and writes its fields of `root`, or returns false. */
 bool airlift_grid_next(struct airlift_grid *grid, struct airlift_root *root);

@@ -176,7 +176,8 @@ struct air_entry {
    unsigned max_threadgroup_size; /* 0 if it declares none */
    bool early_fragment_tests;
 
-   /* The first thing in its metadata that air_check_entry() will refuse, if not nullptr. */
+   /* The first thing in its metadata that air_check_entry() will refuse, if not nullptr.
+    */
    const char *objection;
    enum failure objection_failure;
 };

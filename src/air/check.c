@@ -70,7 +70,8 @@ has_form(const struct air_variable *v, enum form form)
 {
    if (v->is_interpolant)
       return v->kind == AIR_FRAGMENT_INPUT &&
-             is_pointer_into(v->type, AIR_SPACE_DEVICE) && v->interpolation != AIRLIFT_FLAT;
+             is_pointer_into(v->type, AIR_SPACE_DEVICE) &&
+             v->interpolation != AIRLIFT_FLAT;
 
    LLVMTypeRef element = v->type;
    uint64_t lanes = 1;

@@ -48,7 +48,8 @@ static void
 read_initialisers(struct job *job, struct air_module *module)
 {
    LLVMValueRef global = LLVMGetNamedGlobal(module->llvm, "llvm.global_ctors");
-   LLVMValueRef list = LLVMIsAConstantArray(global ? LLVMGetInitializer(global) : nullptr);
+   LLVMValueRef list =
+      LLVMIsAConstantArray(global ? LLVMGetInitializer(global) : nullptr);
    if (!list)
       return;
 
@@ -90,7 +91,8 @@ read_constants(struct job *job, struct air_module *module)
    read_initialisers(job, module);
 }
 
-/* Each of these reads one lane into `bits`, and returns its end, or nullptr on a misfit. */
+/* Each of these reads one lane into `bits`, and returns its end, or nullptr on a misfit.
+ */
 
 static const char *
 parse_float(enum airlift_scalar scalar, const char *text, uint64_t *bits)
@@ -196,8 +198,10 @@ air_constant_value(struct job *job, const struct air_constant *constant,
 
    memset(value, 0, AIRLIFT_MAX_CONSTANT_BYTES);
    memcpy(value, given, wanted.size_bytes);
-   for (unsigned i = 0; constant->numeric.scalar == AIRLIFT_BOOL && i < wanted.size_bytes; i++)
-      fail_if(value[i] > 1, job, FAIL_USAGE, "function constant `%s` is a bool, and was given %u",
-              constant->name, value[i]);
+   for (unsigned i = 0; constant->numeric.scalar == AIRLIFT_BOOL && i < wanted.size_bytes;
+        i++)
+      fail_if(value[i] > 1, job, FAIL_USAGE,
+              "function constant `%s` is a bool, and was given %u", constant->name,
+              value[i]);
    return true;
 }

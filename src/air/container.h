@@ -27,7 +27,8 @@ struct container container_read(struct job *job, struct bytes contents);
 /* Whether a library can give a function this stage. */
 bool container_has_stage(const char *stage);
 
-#define CONTAINER_WRONG_HASH "the module does not have the SHA-256 that the library gives it"
+#define CONTAINER_WRONG_HASH \
+   "the module does not have the SHA-256 that the library gives it"
 
 static inline bool
 container_hash_fits(const uint8_t *stored, struct digest digest)

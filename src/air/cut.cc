@@ -6,7 +6,8 @@
 
 using namespace llvm;
 
-namespace {
+namespace
+{
 
 /* Declares a global in the cut when it is first met, and defines it later. */
 struct Cutter final : ValueMaterializer {
@@ -28,8 +29,9 @@ struct Cutter final : ValueMaterializer {
 
       pending.push_back(global);
       if (auto *function = dyn_cast<Function>(global)) {
-         auto *copy = Function::Create(function->getFunctionType(), function->getLinkage(),
-                                       function->getAddressSpace(), function->getName(), &cut);
+         auto *copy =
+            Function::Create(function->getFunctionType(), function->getLinkage(),
+                             function->getAddressSpace(), function->getName(), &cut);
          copy->setAttributes(function->getAttributes());
          return copy;
       }
@@ -61,9 +63,11 @@ struct Cutter final : ValueMaterializer {
          CloneFunctionInto(clone, function, copies, CloneFunctionChangeType::ClonedModule,
                            returns, "", nullptr, nullptr, this);
       } else if (auto *variable = dyn_cast<GlobalVariable>(global)) {
-         cast<GlobalVariable>(copy(variable))->setInitializer(copy(variable->getInitializer()));
+         cast<GlobalVariable>(copy(variable))
+            ->setInitializer(copy(variable->getInitializer()));
       } else {
-         cast<GlobalAlias>(copy(global))->setAliasee(copy(cast<Constant>(global->getOperand(0))));
+         cast<GlobalAlias>(copy(global))
+            ->setAliasee(copy(cast<Constant>(global->getOperand(0))));
       }
    }
 

@@ -22,15 +22,16 @@ constexpr unsigned MOST_UNCUT_ENTRIES = 8;
 /* Cuts that share large tables repeat them. The entries past this get none. */
 constexpr size_t MOST_CUT_BYTES = 256 << 20;
 
-/* What LLVM only takes as options. It is linked in and hidden, so they reach no other copy
- * in the process.
+/* What LLVM only takes as options. It is linked in and hidden, so they reach no other
+ * copy in the process.
  */
 static void
 configure_llvm(void)
 {
    const char *const options[] = {
       "airlift",
-      /* Else the reader verifies debug information itself, prints, and aborts on a fault. */
+      /* Else the reader verifies debug information itself, prints, and aborts on a fault.
+       */
       "-disable-auto-upgrade-debug-info",
       /* How many instructions a loop that unroll.c marks may grow to. */
       "-pragma-unroll-threshold=1200",
@@ -222,8 +223,8 @@ air_cut_entries(struct job *job, const struct air_module *module)
    unsigned seen[AIR_STAGE_COUNT] = {};
    size_t total = 0;
 
-   for (unsigned i = 0; module->entry_count > MOST_UNCUT_ENTRIES && i < module->entry_count &&
-                        total < MOST_CUT_BYTES;
+   for (unsigned i = 0; module->entry_count > MOST_UNCUT_ENTRIES &&
+                        i < module->entry_count && total < MOST_CUT_BYTES;
         i++) {
       enum air_stage stage = module->entries[i].stage;
       LLVMMemoryBufferRef cut =

@@ -1,10 +1,12 @@
-/* Between the libraries' public functions, which return errors, and jobs, which unwind. */
+/* Between the libraries' public functions, which return errors, and jobs, which unwind.
+ */
 #pragma once
 
 #include "airlift/program.h"
 #include "job.h"
 
-/* Runs `work` in a job of its own, which it then frees. Returns nullptr if that failed. */
+/* Runs `work` in a job of its own, which it then frees. Returns nullptr if that failed.
+ */
 void *call_with_job(void *(*work)(struct job *job, const void *data), const void *data,
                     struct airlift_error *error);
 

@@ -60,7 +60,7 @@ reader_choice_or(struct reader text, const char *const *names, unsigned missing)
 /* Declares `item` as each item of the list at a key. */
 #define reader_foreach(item, object, key)                                           \
    for (struct reader item##_list = reader_key(object, key), item; item##_list.job; \
-        item##_list.job = nullptr)                                                     \
+        item##_list.job = nullptr)                                                  \
       for (size_t item##_index = 0;                                                 \
            item##_index < reader_length(item##_list, UINT16_MAX) &&                 \
            (item = reader_item(item##_list, item##_index)).json;                    \

@@ -41,7 +41,8 @@ struct bytes text_decode(struct job *job, struct bytes contents);
 /* Spells as \xNN the bytes that are not UTF-8, or that a terminal would act on. */
 char *text_printable(void *context, const char *text);
 
-/* A JSON string: the text itself if it is UTF-8, else its printable form. nullptr for nullptr.
+/* A JSON string: the text itself if it is UTF-8, else its printable form. nullptr for
+ * nullptr.
  */
 json_t *text_json(const char *text);
 

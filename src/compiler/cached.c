@@ -60,8 +60,8 @@ compile_load(struct job *job, const struct cache *cache, struct digest key)
    struct bytes parts[PART_COUNT];
    if (!bytes_unpack(cache_load(job, cache, key), parts, PART_COUNT))
       return (struct compiled){};
-   return (struct compiled){program_unpack(job, parts[PART_PROGRAM]), parts[PART_ASSEMBLY],
-                            parts[PART_NIR]};
+   return (struct compiled){program_unpack(job, parts[PART_PROGRAM]),
+                            parts[PART_ASSEMBLY], parts[PART_NIR]};
 }
 
 void

@@ -27,7 +27,8 @@ compile_function(struct job *job, struct bytes contents, const char *name,
    const struct air_entry *entry = air_find_entry(job, module, name);
    air_check_entry(job, module, entry);
 
-   struct backend backend = {.job = job, .compiler = backend_create_compiler(job, options)};
+   struct backend backend = {.job = job,
+                             .compiler = backend_create_compiler(job, options)};
    struct shader *shader = shader_from_air(job, module, entry, options,
                                            ir3_get_compiler_options(backend.compiler));
 

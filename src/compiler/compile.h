@@ -1,4 +1,5 @@
-/* One function, from AIR to a program. The library and the command line both come here. */
+/* One function, from AIR to a program. The library and the command line both come here.
+ */
 #pragma once
 
 #include "air.h"
@@ -31,8 +32,8 @@ struct compiled {
    struct bytes assembly, nir; /* empty unless emitted */
 };
 
-/* `module` is what air_load() takes. */
-struct compiled compile_function(struct job *job, struct bytes module, const char *name,
+/* `contents` is what air_load() takes. */
+struct compiled compile_function(struct job *job, struct bytes contents, const char *name,
                                  const struct compile_options *options);
 
 /* Optional: does ahead what the first compile would, so that forked workers share it. */
@@ -47,6 +48,7 @@ struct digest compile_key(struct digest module, const char *name,
 
 /* A program of nullptr is a miss. */
 struct cache;
-struct compiled compile_load(struct job *job, const struct cache *cache, struct digest key);
+struct compiled compile_load(struct job *job, const struct cache *cache,
+                             struct digest key);
 void compile_store(struct job *job, const struct cache *cache, struct digest key,
                    const struct compiled *compiled);

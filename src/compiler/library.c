@@ -130,8 +130,10 @@ open_library(struct job *job, const void *data)
    for (size_t i = library->count; i-- > 0;) {
       const struct container_function *stored = &container.functions[i];
       struct library_function *function = &library->functions[i];
-      *function = (struct library_function){
-         {ralloc_strdup(library, stored->name), stored->stage}, stored->module, stored->hash};
+      *function =
+         (struct library_function){{ralloc_strdup(library, stored->name), stored->stage},
+                                   stored->module,
+                                   stored->hash};
       _mesa_hash_table_insert(library->by_name, function->public.name, function);
    }
    return call_keep(library);
@@ -184,7 +186,8 @@ compile(struct job *job, const void *data)
    const char *name = compilation->request->function;
    fail_if(!name, job, FAIL_USAGE, "the request names no function");
 
-   struct hash_entry *found = _mesa_hash_table_search(compilation->library->by_name, name);
+   struct hash_entry *found =
+      _mesa_hash_table_search(compilation->library->by_name, name);
    fail_if(!found, job, FAIL_USAGE, "no function matches %s", name);
 
    const struct library_function *function = found->data;
@@ -209,10 +212,11 @@ compile(struct job *job, const void *data)
 
 const struct airlift_program *
 airlift_compile(const struct airlift_compiler *compiler,
-                const struct airlift_library *library, const struct airlift_request *request,
-                struct airlift_error *error)
+                const struct airlift_library *library,
+                const struct airlift_request *request, struct airlift_error *error)
 {
-   return call_with_job(compile, &(struct compilation){compiler, library, request}, error);
+   return call_with_job(compile, &(struct compilation){compiler, library, request},
+                        error);
 }
 
 void

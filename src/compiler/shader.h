@@ -72,8 +72,9 @@ struct shader {
    struct bytes tables; /* constant tables, which follow the code in the .bin */
    struct buffer_use tables_use;
 
-   bool uses_simd_groups;         /* needs waves of the usual size, filled in thread-index order */
-   unsigned exact_sequences;      /* emulations that --native-math or fast math drop */
+   bool
+      uses_simd_groups; /* needs waves of the usual size, filled in thread-index order */
+   unsigned exact_sequences; /* emulations that --native-math or fast math drop */
 
    struct graphics *graphics;
 };
@@ -102,4 +103,5 @@ struct descriptor_use {
 };
 
 /* descriptors.c: once optimisation has made constant all the slots that it can. */
-struct descriptor_use shader_place_descriptors(struct job *job, const struct shader *shader);
+struct descriptor_use shader_place_descriptors(struct job *job,
+                                               const struct shader *shader);

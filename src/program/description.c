@@ -102,7 +102,8 @@ take(struct codec *codec, const char *key)
 {
    struct parser *parser = (struct parser *)codec;
    auto top = &parser->open[parser->depth];
-   return key ? reader_key(top->holder, key) : reader_item(top->holder, top->items_taken++);
+   return key ? reader_key(top->holder, key)
+              : reader_item(top->holder, top->items_taken++);
 }
 
 static bool

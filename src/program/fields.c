@@ -34,17 +34,17 @@ constexpr uint32_t MAX_PRIVATE_BYTES = 1 << 20;
    choice(c, #field, (uint32_t *)&(holder)->field, names)
 
 /* A key that older or handwritten descriptions lack, and the code runs without. */
-#define EXTRA(kind, holder, field, ...)                   \
-   do {                                                   \
-      if (c->has(c, #field, true))                        \
-         kind(holder, field __VA_OPT__(, ) __VA_ARGS__);  \
+#define EXTRA(kind, holder, field, ...)                  \
+   do {                                                  \
+      if (c->has(c, #field, true))                       \
+         kind(holder, field __VA_OPT__(, ) __VA_ARGS__); \
    } while (0)
 
 /* One that is left out when it is 0. */
-#define NONZERO(holder, field)                  \
-   do {                                         \
-      if (c->has(c, #field, (holder)->field))   \
-         NUMBER(holder, field, ANY);            \
+#define NONZERO(holder, field)                \
+   do {                                       \
+      if (c->has(c, #field, (holder)->field)) \
+         NUMBER(holder, field, ANY);          \
    } while (0)
 
 /* Runs the statement that follows inside an object. */
@@ -52,15 +52,16 @@ constexpr uint32_t MAX_PRIVATE_BYTES = 1 << 20;
    for (bool once = (c->object(c, key), true); once; c->leave(c), once = false)
 
 /* Visits each item of a list of objects. */
-#define LIST(holder, field, visit, ...)                                                \
-   do {                                                                                \
-      auto list = &(holder)->field;                                                    \
-      list->items = begin_list(c, #field, list->items, &list->count, sizeof(*list->items)); \
-      for (uint32_t i = 0; i < list->count; i++) {                                     \
-         IN_OBJECT (nullptr)                                                           \
-            visit(c, &list->items[i] __VA_OPT__(, ) __VA_ARGS__);                      \
-      }                                                                                \
-      c->leave(c);                                                                     \
+#define LIST(holder, field, visit, ...)                                          \
+   do {                                                                          \
+      auto list = &(holder)->field;                                              \
+      list->items =                                                              \
+         begin_list(c, #field, list->items, &list->count, sizeof(*list->items)); \
+      for (uint32_t i = 0; i < list->count; i++) {                               \
+         IN_OBJECT (nullptr)                                                     \
+            visit(c, &list->items[i] __VA_OPT__(, ) __VA_ARGS__);                \
+      }                                                                          \
+      c->leave(c);                                                               \
    } while (0)
 
 static void
@@ -125,8 +126,8 @@ hex(struct codec *c, const char *key, uint8_t *bytes, uint32_t size)
    const char *text = mesa_bytes_to_hex(digits, bytes, size);
    c->text(c, key, &text);
 
-   require(c, strlen(text) == 2 * size && strspn(text, "0123456789abcdef") == 2 * size, key,
-           "is not the right number of hex digits");
+   require(c, strlen(text) == 2 * size && strspn(text, "0123456789abcdef") == 2 * size,
+           key, "is not the right number of hex digits");
    if (c->owner)
       mesa_hex_to_bytes(bytes, text, size);
 }
@@ -204,8 +205,8 @@ code(struct codec *c, struct airlift_code *code, uint32_t binary_size)
    NUMBER(code, offset_bytes, binary_size);
    EXTRA(NUMBER, code, padded_bytes, binary_size);
    sizes(c, code, binary_size);
-   within(c, "offset_bytes", code->offset_bytes, MAX2(code->code_bytes, code->padded_bytes),
-          binary_size);
+   within(c, "offset_bytes", code->offset_bytes,
+          MAX2(code->code_bytes, code->padded_bytes), binary_size);
    require(c, code->code_bytes && code->code_bytes % sizeof(uint64_t) == 0, "code_bytes",
            "is not a number of instructions");
 

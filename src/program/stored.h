@@ -13,8 +13,8 @@ struct json_t *program_to_json(struct job *job, const struct airlift_program *pr
  * may index with them. The program is a ralloc child of the job, and owns its parts. The
  * binary's hash is not checked.
  */
-struct airlift_program *program_from_json(struct job *job, const struct json_t *description,
-                                          struct bytes binary);
+struct airlift_program *
+program_from_json(struct job *job, const struct json_t *description, struct bytes binary);
 struct airlift_program *program_unpack(struct job *job, struct bytes packed);
 
 struct bytes program_pack(struct job *job, const struct airlift_program *program);

@@ -15,11 +15,12 @@ value_of_constant(struct job *job, const struct airlift_constant *constant,
          continue;
 
       /* Metal pads a vector of three to four. */
-      fail_if(!value->data || (value->size != constant->size_bytes &&
-                               value->size != util_next_power_of_two(constant->size_bytes)),
-              job, FAIL_USAGE, "function constant `%s` is a %s of %u bytes, and was given %zu",
-              constant->name, constant->type, constant->size_bytes,
-              value->data ? value->size : 0);
+      fail_if(
+         !value->data || (value->size != constant->size_bytes &&
+                          value->size != util_next_power_of_two(constant->size_bytes)),
+         job, FAIL_USAGE, "function constant `%s` is a %s of %u bytes, and was given %zu",
+         constant->name, constant->type, constant->size_bytes,
+         value->data ? value->size : 0);
       return value->data;
    }
    return nullptr;

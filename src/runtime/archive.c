@@ -73,7 +73,8 @@ threadgroup_fit(const struct airlift_program *program, const uint32_t wanted[3])
    if (!wanted[0])
       return !kernel->threadgroup[0];
    if (!kernel->threadgroup[0])
-      return (double)wanted[0] * wanted[1] * wanted[2] <= kernel->max_threads ? 0 : UNSUITED;
+      return (double)wanted[0] * wanted[1] * wanted[2] <= kernel->max_threads ? 0
+                                                                              : UNSUITED;
    return memcmp(kernel->threadgroup, wanted, sizeof(kernel->threadgroup)) ? UNSUITED : 1;
 }
 
@@ -94,7 +95,8 @@ fit(struct job *job, const struct airlift_entry *entry, const struct airlift_que
 
       const void *value =
          value_of_constant(job, constant, query->constants, query->constant_count);
-      if (value ? memcmp(value, constant->value, constant->size_bytes) != 0 : !query->variant)
+      if (value ? memcmp(value, constant->value, constant->size_bytes) != 0
+                : !query->variant)
          return UNSUITED;
       score += 2;
    }

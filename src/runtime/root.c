@@ -23,7 +23,8 @@ set_constants(struct job *job, const void *data)
 
    for (uint32_t i = 0; i < constants->count; i++) {
       const struct airlift_constant *constant = &constants->items[i];
-      const void *value = value_of_constant(job, constant, filling->values, filling->count);
+      const void *value =
+         value_of_constant(job, constant, filling->values, filling->count);
 
       fail_if(constant->state == AIRLIFT_CONSTANT_SET && value &&
                  memcmp(value, constant->value, constant->size_bytes) != 0,
@@ -34,19 +35,21 @@ set_constants(struct job *job, const void *data)
 
       memcpy(filling->root + constant->value_offset_bytes, value ?: zeros,
              constant->size_bytes);
-      memcpy(filling->root + constant->defined_offset_bytes, &(uint32_t){value != nullptr},
-             sizeof(uint32_t));
+      memcpy(filling->root + constant->defined_offset_bytes,
+             &(uint32_t){value != nullptr}, sizeof(uint32_t));
    }
    return filling->root;
 }
 
 bool
-airlift_root_set_constants(struct airlift_root *root, const struct airlift_program *program,
+airlift_root_set_constants(struct airlift_root *root,
+                           const struct airlift_program *program,
                            const struct airlift_value *constants, size_t count,
                            struct airlift_error *error)
 {
    return call_with_job(set_constants,
-                        &(struct filling){(uint8_t *)root, program, constants, count}, error);
+                        &(struct filling){(uint8_t *)root, program, constants, count},
+                        error);
 }
 
 struct dispatch {
@@ -72,7 +75,8 @@ check_grid(struct job *job, const void *data)
       fail_if(size[axis] != fixed[axis] || grid->threads[axis] % fixed[axis], job,
               FAIL_USAGE, "%s was compiled for whole threadgroups of %u,%u,%u",
               program->name, fixed[0], fixed[1], fixed[2]);
-      fail_if(!program->kernel.splittable && grid->threads[axis] / fixed[axis] > MAX_GROUPS,
+      fail_if(!program->kernel.splittable &&
+                 grid->threads[axis] / fixed[axis] > MAX_GROUPS,
               job, FAIL_USAGE,
               "%s has at most %u threadgroups along an axis; compile it again for more",
               program->name, MAX_GROUPS);

@@ -24,12 +24,13 @@ encode_sampler(const struct sampler_state *state, uint32_t words[4])
    uint32_t mag = state->mag_linear << (anisotropy != 0);
    uint32_t min = state->min_linear << (anisotropy != 0);
 
-   /* Without mipmaps the level must round to 0, yet still tell shrinking from enlarging. */
+   /* Without mipmaps the level must round to 0, yet still tell shrinking from enlarging.
+    */
    const float lod_limit = 4095.0F / 256;
    float highest = state->mip == SAMPLER_MIP_NONE ? 0.125F : lod_limit;
 
-   words[0] = (state->mip == SAMPLER_MIP_LINEAR) | mag << 1 | min << 3 | anisotropy << 14 |
-              fixed_lod(state->lod_bias, -16, lod_limit) << 19;
+   words[0] = (state->mip == SAMPLER_MIP_LINEAR) | mag << 1 | min << 3 |
+              anisotropy << 14 | fixed_lod(state->lod_bias, -16, lod_limit) << 19;
    for (unsigned axis = 0; axis < 3; axis++)
       words[0] |= wraps[state->address[axis]] << (5 + 3 * axis);
 

@@ -8,7 +8,7 @@
 #include "target.h"
 
 struct chip {
-   unsigned index; /* for chip_at() */
+   unsigned index;        /* for chip_at() */
    char name[32];         /* "a740" */
    const char *mesa_name; /* "FD740" */
    struct fd_dev_id id;

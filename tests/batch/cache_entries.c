@@ -9,7 +9,8 @@ expect_hit(bool hit, struct digest key, struct bytes entry, const char *change, 
 {
    /* An exact copy, so that ASan sees a read past its end. */
    uint8_t *copy = ralloc_memdup(nullptr, entry.data, entry.size);
-   if ((cache_decode(copy, key, (struct bytes){copy, entry.size}).data != nullptr) != hit) {
+   if ((cache_decode(copy, key, (struct bytes){copy, entry.size}).data != nullptr) !=
+       hit) {
       fprintf(stderr, "%s at %zu: wrongly a %s\n", change, at, hit ? "miss" : "hit");
       exit(1);
    }

@@ -52,6 +52,13 @@ fuzz_description(struct job *job, struct bytes input)
    sim_load(job, program_from_json(job, description, bin));
 }
 
+/* Past its checksum, an archive is made of these. */
+static void
+fuzz_program(struct job *job, struct bytes input)
+{
+   program_to_json(job, program_unpack(job, input));
+}
+
 /* An array: a baseline, and the reports to merge. */
 static void
 fuzz_report(struct job *job, struct bytes input)
@@ -82,9 +89,8 @@ run_target(struct job *job, void *input)
       const char *name;
       void (*run)(struct job *job, struct bytes input);
    } targets[] = {
-      {"container", fuzz_container},
-      {"cache", fuzz_cache},
-      {"description", fuzz_description},
+      {"container", fuzz_container},     {"cache", fuzz_cache},
+      {"description", fuzz_description}, {"program", fuzz_program},
       {"report", fuzz_report},
    };
 

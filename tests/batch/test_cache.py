@@ -117,7 +117,7 @@ def test_a_cache_that_cannot_be_written_only_costs_time(use):
     assert [use(), use()] == ["miss", "miss"]
     os.remove("cache")
 
-    full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (600, 600))
+    full = lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300, 300))
     assert use("--emit", "bin", preexec_fn=full) == "miss"
     assert list(tree("cache")) == ["airlift-counters"]
 

@@ -58,7 +58,7 @@ USAGE_ERRORS = [
     ("--html ./a.metallib", "is an input"),
     ("--report out/a.metallib/blur.json", "written twice"),
     ("other/a.metallib", "a.metallib and other/a.metallib would share"),
-    ("--variants other/list.json", "must give each variant"),
+    ("--variants other/list.json", "[0] is not an object"),
     ("--variants other/null.json", "gain in variant a is not"),
     ("--variants other/broken.json", "other/broken.json:1:"),
     ("@other/self.txt", "nested"),

@@ -1,5 +1,7 @@
 """What `meson install` and the Debian package give, used away from the checkout."""
 
+import os
+import shutil
 import struct
 import subprocess
 from pathlib import Path
@@ -10,6 +12,7 @@ from batch_support import write
 from project import ROOT
 
 pytestmark = pytest.mark.release
+CMAKE = os.environ.get("CMAKE", "cmake")
 
 
 def output(*command, **options):
@@ -78,3 +81,29 @@ def test_the_installation(prefix):
     assert complete("qualify --req") == ["--require-pass"]
     assert complete("k.ll --chip a75") == ["a750", "a753"]
     assert complete("list k") == []
+
+
+@pytest.mark.parametrize("tool", ["pkg-config", "cmake"])
+def test_the_example_builds_against_the_installed_libraries(airlift, prefix, tool):
+    shutil.copytree(prefix / "share/doc/airlift/examples", "my examples")
+    (folder,) = {path.parent for path in prefix.rglob("libairlift*.so")}
+    if tool == "cmake":
+        output(CMAKE, "-S", "my examples/library", "-B", ".", f"-DCMAKE_PREFIX_PATH={prefix}")
+        assert "Compiling the shaders" in output(CMAKE, "--build", ".")
+        assert "Compiling the shaders" not in output(CMAKE, "--build", ".")
+        assert b"later" not in Path("shaders.airlift").read_bytes()
+        write("my examples/shaders/more/later.ll", kernels("later"))
+        output(CMAKE, "--build", ".")
+        assert b"later" in Path("shaders.airlift").read_bytes()
+    else:
+        search = f"--with-path={folder}/pkgconfig"
+        assert "-lairlift-runtime" in output("pkg-config", search, "--libs", "airlift-runtime")
+        flags = output("pkg-config", search, "--cflags", "--libs", "airlift").split()
+        source = "my examples/library/compile.c"
+        output("gcc", "-std=c11", "-pedantic-errors", source, *flags, "-o", "compile")
+
+    write("k.ll", kernels("k", gain=True))
+    said = output("./compile", "k.ll", "k", "mine.bin", env={"LD_LIBRARY_PATH": str(folder)})
+    assert said.startswith("k: ")
+    airlift(*"k.ll -o k.bin --chip a750 --constant gain=3 --threadgroup 64".split())
+    assert Path("mine.bin").read_bytes() == Path("k.bin").read_bytes()

@@ -20,7 +20,7 @@ def tool(name, *arguments, expect=0, **environment):
 
 @pytest.mark.release
 def test_the_parsers_survive_fuzzing():
-    assert tool("fuzz", "--runs", 3000).count("DONE") == 4
+    assert tool("fuzz", "--runs", 3000).count("DONE") == 5
 
 
 @pytest.mark.release

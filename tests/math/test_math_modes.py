@@ -35,6 +35,12 @@ def same(got, wanted):
     return [repr(float(x)) for x in got] == [repr(float(x)) for x in wanted]
 
 
+def test_a_fast_angle_with_a_huge_rise(compiled):
+    code = "%r0 = call float @air.fast_atan2.f32(float %a, float %b)"
+    program = compiled(snippet(code, [FLOAT, FLOAT], [FLOAT]))
+    assert evaluate(program, 2.0**127, 2.0**125) == [pytest.approx(np.arctan(4), 1e-6)]
+
+
 def exact_sequences(program):
     return json.loads((program.folder / "check.json").read_text())["exact_sequences"]
 

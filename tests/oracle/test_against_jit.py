@@ -5,7 +5,8 @@ import re
 
 import pytest
 from oracle_support import interpret, output_of
-from programs.kernels import GROUP_SIZE, LEFT_OUT, Program, module
+from programs.functions import Program
+from programs.stages import GROUP_SIZE, module
 
 BUFFER = 4096
 BUFFERS = 4
@@ -58,7 +59,7 @@ def for_host(text, data):
     buffers = ", ".join(
         f"ptr addrspace({space}) addrspacecast (ptr getelementptr (i8, ptr @data, "
         f"i64 {i * BUFFER}) to ptr addrspace({space}))"
-        for i, space in enumerate([1, 1, 1, 2])
+        for i, space in enumerate([2, 1, 1, 1])
     )
     return f"""{text}
 @data = global [{len(data)} x i8] c"{"".join(f"{chr(92)}{byte:02X}" for byte in data)}", align 256
@@ -90,7 +91,7 @@ end:
 
 @pytest.mark.parametrize("seed", range(40))
 def test_same_memory_as_the_jit(tmp_path, seed):
-    text = module(Program(seed, {"kernel exchange": LEFT_OUT}))
+    text = module(Program(seed), for_a_cpu=True)
     data = random.Random(seed).randbytes(BUFFER * BUFFERS)
     ending, written = interpret(tmp_path, text, data, threads=GROUP_SIZE)
     assert ending == "ran"
@@ -108,6 +109,6 @@ def test_same_memory_as_the_jit(tmp_path, seed):
         )
     assert actual == expected
 
-    results = [scalar for scalar in written if scalar.argument == 2]
+    results = [scalar for scalar in written if scalar.argument == 3]
     assert results
     assert not any(scalar.unknown for scalar in results)

@@ -145,6 +145,11 @@ UNKNOWN_BITS = {
         "%p = call float @air.fast_pow.f32(float -2.0, float 0.5); %r = bitcast float %p to i32",
         ALL,
     ),
+    "a fast angle of two infinities": (
+        "%p = call float @air.fast_atan2.f32(float 0x7FF0000000000000, float 0x7FF0000000000000); "
+        "%r = bitcast float %p to i32",
+        ALL,
+    ),
     "NaN to an integer": ("%r = call i32 @air.convert.s.i32.f.f32(float 0x7FF8000000000000)", 0),
 }
 

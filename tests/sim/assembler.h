@@ -15,8 +15,9 @@ assemble(void *context, const char *text)
    struct chip chip;
    chip_find(CHIP_DEFAULT, &chip);
 
-   struct ir3_compiler *compiler = ir3_compiler_create(
-      nullptr, &chip.id, chip.info, &(struct ir3_compiler_options){.disable_cache = true});
+   struct ir3_compiler *compiler =
+      ir3_compiler_create(nullptr, &chip.id, chip.info,
+                          &(struct ir3_compiler_options){.disable_cache = true});
    FILE *in = fmemopen((char *)text, strlen(text), "r");
    struct ir3_shader *shader = ir3_parse_asm(compiler, &(struct ir3_kernel_info){0}, in);
    struct bytes code = {0};

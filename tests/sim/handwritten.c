@@ -15,8 +15,9 @@ work(struct job *job, void *data)
    char **argv = data;
 
    if (strcmp(argv[1], "check") == 0) {
-      sim_check_binary(job, program_from_json(job, file_read_json(job, argv[2], FAIL_CORRUPT),
-                       file_read(job, argv[3])));
+      sim_check_binary(job,
+                       program_from_json(job, file_read_json(job, argv[2], FAIL_CORRUPT),
+                                         file_read(job, argv[3])));
       return;
    }
 

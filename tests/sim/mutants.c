@@ -26,8 +26,10 @@ struct subject {
 
 /* The linker sends qualify's call here, which is how we learn what it executed. */
 static struct sim *last_loaded;
-struct sim *real_sim_load(struct job *, const struct airlift_program *) __asm__("__real_sim_load");
-struct sim *watch_sim_load(struct job *, const struct airlift_program *) __asm__("__wrap_sim_load");
+struct sim *real_sim_load(struct job *,
+                          const struct airlift_program *) __asm__("__real_sim_load");
+struct sim *watch_sim_load(struct job *,
+                           const struct airlift_program *) __asm__("__wrap_sim_load");
 
 struct sim *
 watch_sim_load(struct job *job, const struct airlift_program *program)
@@ -44,7 +46,8 @@ text_at(const json_t *object, const char *key)
 static json_t *
 qualify(struct job *job, const struct subject *subject)
 {
-   return qualify_function(job, subject->module, &subject->program, &(struct qualify_options){0});
+   return qualify_function(job, subject->module, &subject->program,
+                           &(struct qualify_options){0});
 }
 
 static void

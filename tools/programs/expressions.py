@@ -56,6 +56,7 @@ class Traits:
     stage: str
     crosses_lanes: bool
     groups_stay_together: bool
+    beyond_llvm: bool  # it may do what Metal defines and LLVM does not
 
 
 @dataclass
@@ -212,7 +213,7 @@ class Writer:
 
     def converted(self, type_: Number) -> Value:
         kind = self.random.choice([any_integer, any_integer, any_float])
-        if not type_.is_float and self.random.random() < 0.15:
+        if not type_.is_float and self.random.random() < 0.15 and self.traits.beyond_llvm:
             x = self.code.binary("fmul", self.any(any_float(self.random, type_.lanes)), 4096)
             x = self.code.binary("fmul", x, self.random.choice([2**-8, 1, 2**15]))
             return self.code.cast(self.random.choice(["fptosi", "fptoui"]), x, type_)
@@ -269,7 +270,7 @@ class Writer:
 
     def shift(self, type_: Number) -> Value:
         count = self.operand(type_)
-        if self.random.random() < 0.6:
+        if self.random.random() < 0.6 or not self.traits.beyond_llvm:
             count = self.code.binary("urem", count, type_.bits)
         return self.code.binary(self.random.choice(["shl", "lshr", "ashr"]), self.any(type_), count)
 
@@ -278,7 +279,7 @@ class Writer:
         divisor = self.operand(type_)
         is_safe = self.code.binary("icmp ugt", self.code.binary("add", divisor, 1), 1)
         opcode = self.random.choice(["udiv", "sdiv", "urem", "srem"])
-        if self.random.random() < 0.5:
+        if self.random.random() < 0.5 and self.traits.beyond_llvm:
             quotient = self.code.binary(opcode, self.any(type_), divisor)
             return self.code.select(is_safe, quotient, self.operand(type_))
         divisor = self.code.select(is_safe, divisor, type_.constant(1))

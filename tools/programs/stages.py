@@ -124,18 +124,28 @@ def in_private_memory(text: str) -> str:
     return text.replace(f"addrspace({TEXTURE})", "addrspace(1)")
 
 
-def module(program: Program) -> str:
+def module(program: Program, for_a_cpu: bool = False) -> str:
+    """For a CPU, it is a kernel whose threads can run one after another."""
     random = program.random("shape")
     stage = random.choice(["kernel"] * 4 + ["vertex", "fragment", "fragment"])
     together = stage == "kernel" and random.random() < 0.2
-    traits = Traits(stage, together or (stage != "vertex" and random.random() < 0.3), together)
+    traits = Traits(
+        stage, together or (stage != "vertex" and random.random() < 0.3), together, True
+    )
+    if for_a_cpu:
+        stage, traits = "kernel", Traits("kernel", False, False, False)
     code = Code(set())
     regions: Sequence[Value] = (kernel_regions if stage == "kernel" else graphics_regions)(code)
 
     main = Function(program, "main", code, regions, [], traits)
     main.callees, helpers = make_helpers(main, random)
     variables = first_variables(main, random)
-    exchanges = stage == "kernel" and (together or random.random() < 0.2) and main.has("exchange")
+    exchanges = (
+        stage == "kernel"
+        and not for_a_cpu
+        and (together or random.random() < 0.2)
+        and main.has("exchange")
+    )
 
     def leave(writer: Writer, early: bool) -> None:
         for i, x in enumerate([] if early else [*writer.variables[1:], *regions[2:4]]):

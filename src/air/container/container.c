@@ -1,7 +1,7 @@
 /* Tells formats apart by their content, and names those that are often mistaken for AIR.
  */
-#include "text.h"
 #include "private.h"
+#include "text.h"
 
 #define BUILD_IT "build it with `xcrun metal`, and give airlift the .metallib or .air"
 #define MACH_O                                                                       \

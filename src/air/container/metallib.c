@@ -4,8 +4,8 @@
 #include "util/u_math.h"
 
 #include "file.h"
-#include "text.h"
 #include "private.h"
+#include "text.h"
 
 struct header {
    char magic[4];

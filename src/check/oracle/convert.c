@@ -278,7 +278,8 @@ unpack(const struct op *op, const struct cell *const *x)
       if (fabs(result.value) != 1)
          result.error = 2 * formats[op->type.format].epsilon * fabs(result.value);
    }
-   return number_result(result, nullptr, 0, op->type.format, op->flags & OP_KEEPS_DENORMALS);
+   return number_result(result, nullptr, 0, op->type.format,
+                        op->flags & OP_KEEPS_DENORMALS);
 }
 
 const struct row convert_rows[] = {

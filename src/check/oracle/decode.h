@@ -12,8 +12,9 @@ struct decoder {
    unsigned flags; /* of every operation */
 
    struct hash_table *layouts, *operands, *functions, *block_numbers;
-   struct util_dynarray pending; /* struct decoded_function *, in the order first called */
-   struct util_dynarray fields;  /* struct bit_field, for each register */
+   struct util_dynarray
+      pending;                  /* struct decoded_function *, in the order first called */
+   struct util_dynarray fields; /* struct bit_field, for each register */
    struct decoded_function *function;
    unsigned block;
 };

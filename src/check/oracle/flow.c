@@ -172,7 +172,8 @@ decode_block(struct decoder *d, LLVMBasicBlockRef block, unsigned last_block)
             emit_copy(d, instruction, d->function->result,
                       operand_of(d, LLVMGetOperand(instruction, 0)));
          }
-         new_choices(d, emit(d, instruction, run_branch), 1, nullptr)->target = last_block;
+         new_choices(d, emit(d, instruction, run_branch), 1, nullptr)->target =
+            last_block;
       } else if (opcode == LLVMUnreachable) {
          emit(d, instruction, run_end_lanes);
       } else if (opcode != LLVMPHI) {
@@ -281,7 +282,8 @@ oracle_load(struct job *job, const struct air_module *module,
    new_reg(&d, undefined(64));
    new_reg(&d, known(0));
    o->main = function_of(&d, entry->function);
-   o->initialisers = ralloc_array(o, struct decoded_function *, module->initialiser_count);
+   o->initialisers =
+      ralloc_array(o, struct decoded_function *, module->initialiser_count);
    for (unsigned i = 0; i < module->initialiser_count; i++)
       o->initialisers[i] = function_of(&d, module->initialisers[i]);
    decode_arguments(&d);
@@ -293,9 +295,10 @@ oracle_load(struct job *job, const struct air_module *module,
          operand_of(&d, global);
    }
 
-   while (o->function_count < util_dynarray_num_elements(&d.pending, struct decoded_function *)) {
-      decode_function(
-         &d, *util_dynarray_element(&d.pending, struct decoded_function *, o->function_count++));
+   while (o->function_count <
+          util_dynarray_num_elements(&d.pending, struct decoded_function *)) {
+      decode_function(&d, *util_dynarray_element(&d.pending, struct decoded_function *,
+                                                 o->function_count++));
    }
    o->status.outcomes = rzalloc_array(o, struct oracle_outcome, o->status.outcome_count);
    o->status.block_count = util_dynarray_num_elements(&o->blocks, struct block);

@@ -43,8 +43,8 @@ run_derivative(struct warp *w, const struct op *op)
                quad_derivative(w, operand_reg(op, 0, i), format, op->flags, lane, axis);
 
          if (op->row->data != (ALONG_X | ALONG_Y)) {
-            cells[lane] =
-               number_result(along[op->row->data == ALONG_Y], nullptr, 0, format, op->flags);
+            cells[lane] = number_result(along[op->row->data == ALONG_Y], nullptr, 0,
+                                        format, op->flags);
             continue;
          }
          along[0].value = fabs(along[0].value);

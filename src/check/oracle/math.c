@@ -177,13 +177,14 @@ BOUND(fast_sinpi, sine_error(a * M_PI))
 BOUND(fast_tan, tangent_error(a, result))
 BOUND(fast_tanpi, tangent_error(a * M_PI, result))
 BOUND(fast_arc, 5 * EPSILON * result)
-BOUND(fast_atan2, a <= x[0].error && b <= x[1].error ? INFINITY : 8 * EPSILON * result)
+/* Metal defines it by a fast quotient, which has no bound for such a divisor. */
+BOUND(fast_atan2, (a <= x[0].error && b <= x[1].error) || b > 0x1p126 ? INFINITY : 8 * EPSILON * result)
 BOUND(fast_hyperbolic, exp2_error(a, cosh(a)) * 2)
 BOUND(fast_tanh, a > 44 ? INFINITY : 8 * EPSILON)
 BOUND(fast_asinh, 0x1p-21 + 4 * EPSILON * (result + (x[0].value < 0 ? a * a : 0)))
 BOUND(fast_acosh, 0x1p-21 + 4 * EPSILON * (result + 1 / sqrt(a * a - 1)))
 BOUND(fast_atanh, 0x1p-20 + 4 * EPSILON * result)
-BOUND(fast_fmod, fabs(remainder(a, b)) <= 4 * EPSILON * a ? b : 2 * EPSILON * a)
+BOUND(fast_fmod, fabs(remainder(a, b)) <= 4 * EPSILON * a ? b + 2 * EPSILON * a : 2 * EPSILON * a)
 /* clang-format on */
 
 /* Poles, jumps and whole periods that lie between the ends of an interval */

@@ -547,7 +547,8 @@ run_memset(struct warp *w, const struct op *op)
          continue;
       struct place to = range_place(w, op, 0, lane, size);
       const struct cell *value = operand_cell(w, op, 1, 0, lane);
-      struct byte new = {.value = value->bits, .unknown = value->unknown}, *byte = nullptr;
+      struct byte new = {.value = value->bits, .unknown = value->unknown},
+                  *byte = nullptr;
       for (unsigned i = 0; may_write(&to) && i < size; i++)
          write_byte(&to, byte = byte_after(&to, byte, i), new, to.region->shared);
    }

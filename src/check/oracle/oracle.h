@@ -197,7 +197,8 @@ struct oracle;
 
 /* The oracle belongs to the job. */
 struct oracle *oracle_load(struct job *job, const struct air_module *module,
-                           const struct air_entry *entry, const struct airlift_options *options);
+                           const struct air_entry *entry,
+                           const struct airlift_options *options);
 
 const struct oracle_traits *oracle_traits(const struct oracle *oracle);
 const struct oracle_status *oracle_status(const struct oracle *oracle);

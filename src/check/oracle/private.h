@@ -192,7 +192,8 @@ struct region {
    sources_t sources;
    bool defined; /* a function constant that was set */
 
-   struct util_dynarray chapters; /* struct chapter *, nullptr where nothing was touched */
+   struct util_dynarray
+      chapters; /* struct chapter *, nullptr where nothing was touched */
 };
 
 /* Blocks of one size, all given back at once. */
@@ -368,7 +369,7 @@ operand_type(const struct op *op, unsigned index)
 /* run.c */
 
 [[noreturn]] void fault(struct warp *w, const struct op *op, enum oracle_fault fault,
-                     sources_t sources);
+                        sources_t sources);
 
 /* Adds to the steps, and faults past the limit. Their number came from `sources`. */
 void spend(struct warp *w, const struct op *op, uint64_t steps, sources_t sources);

@@ -192,8 +192,8 @@ derived_lod(struct warp *w, const struct probe_point *point, unsigned lane)
 
    double errors[4];
    double lod = explore(w, &at, lod_at, slopes, 6, errors).f[0];
-   return (struct number){lod,
-                          errors[0] + (call->shape.dimension == AIRLIFT_CUBE ? 0x1p-10 : 0)};
+   return (struct number){lod, errors[0] +
+                                  (call->shape.dimension == AIRLIFT_CUBE ? 0x1p-10 : 0)};
 }
 
 /* The level of detail, within the range in which it makes a difference. */

@@ -42,10 +42,10 @@ texture_call_new(void *context, struct op *op, const char *name)
 {
    struct texture_call *call = rzalloc(context, struct texture_call);
    enum airlift_dimension dimension = strstr(name, "_buffer") ? AIRLIFT_TEXEL_BUFFER
-                                  : strstr(name, "_cube") ? AIRLIFT_CUBE
-                                  : strstr(name, "_3d")   ? AIRLIFT_3D
-                                  : strstr(name, "_2d")   ? AIRLIFT_2D
-                                                          : AIRLIFT_1D;
+                                      : strstr(name, "_cube") ? AIRLIFT_CUBE
+                                      : strstr(name, "_3d")   ? AIRLIFT_3D
+                                      : strstr(name, "_2d")   ? AIRLIFT_2D
+                                                              : AIRLIFT_1D;
    call->shape = (struct air_shape){
       .dimension = dimension,
       .array = strstr(name, "_array"),

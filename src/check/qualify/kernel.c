@@ -68,7 +68,8 @@ make_threadgroup(struct maker *m, unsigned axes, unsigned size[3])
 {
    const struct subject *s = m->subject;
    if (s->program->options.threadgroup[0]) {
-      memcpy(size, s->program->options.threadgroup, sizeof(s->program->options.threadgroup));
+      memcpy(size, s->program->options.threadgroup,
+             sizeof(s->program->options.threadgroup));
       return;
    }
 

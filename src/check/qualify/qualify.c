@@ -62,7 +62,8 @@ save_replay(struct job *job, const struct findings *found,
    const char *function = path_join(job, folder, "function.json");
 
    file_replace(job, path_join(job, folder, "function.bin"), program_binary(program));
-   file_replace(job, function, text_of_json(job, program_to_json(job, program), JSON_INDENT(1)));
+   file_replace(job, function,
+                text_of_json(job, program_to_json(job, program), JSON_INDENT(1)));
    return ralloc_asprintf(job, "airlift run %s --replay %s -o DIR",
                           shell_word(job, function), shell_word(job, path));
 }
@@ -85,9 +86,8 @@ verdict(struct job *job, const struct findings *found, struct sim_statistics sta
       char *reason = ralloc_asprintf(job, "case %u of seed %" PRIu64 ": %s", found->cases,
                                      options->seed, found->mismatch);
       if (options->replay_folder) {
-         ralloc_asprintf_append(
-            &reason, "; to repeat it: %s",
-            save_replay(job, found, program, options->replay_folder));
+         ralloc_asprintf_append(&reason, "; to repeat it: %s",
+                                save_replay(job, found, program, options->replay_folder));
          json_object_set_new(result, "replay", text_json(options->replay_folder));
       }
       json_object_set_new(result, "reason", text_json(reason));
@@ -103,7 +103,8 @@ verdict(struct job *job, const struct findings *found, struct sim_statistics sta
 }
 
 json_t *
-qualify_function(struct job *job, struct bytes module, const struct airlift_program *program,
+qualify_function(struct job *job, struct bytes module,
+                 const struct airlift_program *program,
                  const struct qualify_options *qualify)
 {
    /* The compiler rewrote its copy. */
@@ -123,7 +124,8 @@ qualify_function(struct job *job, struct bytes module, const struct airlift_prog
       .program = program,
       .oracle = oracle_load(job, original, entry, &program->options),
       .max_threads = CLAMP(kernel.max_threads, 1, ORACLE_MAX_THREADS),
-      .free_threadgroup_bytes = chip.info->cs_shared_mem_size - align(kernel.threadgroup_bytes, 16),
+      .free_threadgroup_bytes =
+         chip.info->cs_shared_mem_size - align(kernel.threadgroup_bytes, 16),
       .shades_samples = sim_shades_samples(sim),
    };
 

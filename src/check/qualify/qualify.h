@@ -14,7 +14,8 @@ struct qualify_options {
 /* The run report's "qualification" object, which belongs to the job. A mismatch or a
  * simulator fault has the verdict "mismatch", and its "reason" is the diagnostic.
  */
-json_t *qualify_function(struct job *job, struct bytes module, const struct airlift_program *program,
+json_t *qualify_function(struct job *job, struct bytes module,
+                         const struct airlift_program *program,
                          const struct qualify_options *qualify);
 
 struct sim;

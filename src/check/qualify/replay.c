@@ -170,13 +170,15 @@ trial_save(struct job *job, const struct trial *trial, const struct expectation 
    for (unsigned i = 0; i < trial->draw.identity_count; i++)
       json_array_append_new(identities, text_json(trial->draw.identities[i]));
    util_dynarray_foreach (&trial->areas, struct area, area) {
-      json_t *texture =
-         area->kind == AIR_TEXTURE ? save_fields(&area->texture, texture_fields) : nullptr;
+      json_t *texture = area->kind == AIR_TEXTURE
+                           ? save_fields(&area->texture, texture_fields)
+                           : nullptr;
       json_array_append_new(
-         areas, json_pack("{so si sI so* ss* sb}", "name", text_json(area->name), "start",
-                          area->start, "bytes", (json_int_t)area->size, "texture",
-                          texture, "format", texture ? area->texture.format->name : nullptr,
-                          "array", area->texture.array));
+         areas,
+         json_pack("{so si sI so* ss* sb}", "name", text_json(area->name), "start",
+                   area->start, "bytes", (json_int_t)area->size, "texture", texture,
+                   "format", texture ? area->texture.format->name : nullptr, "array",
+                   area->texture.array));
    }
 
    if (wrong) {

@@ -13,7 +13,7 @@ format_of(enum airlift_scalar scalar)
    return scalar == AIRLIFT_FLOAT    ? FORMAT_FLOAT
           : scalar == AIRLIFT_HALF   ? FORMAT_HALF
           : scalar == AIRLIFT_BFLOAT ? FORMAT_BFLOAT
-                                 : FORMAT_NONE;
+                                     : FORMAT_NONE;
 }
 
 static unsigned
@@ -115,7 +115,8 @@ format_suits(const struct texture_format *format, const struct air_variable *var
 static const struct texture_format *
 pick_format(const struct air_variable *variable, uint64_t *random)
 {
-   bool wants_word = variable->access == AIRLIFT_ACCESS_READ_WRITE && random_below(random, 2);
+   bool wants_word =
+      variable->access == AIRLIFT_ACCESS_READ_WRITE && random_below(random, 2);
    const struct texture_format *picked = texture_formats;
    unsigned total = 0;
 
@@ -140,7 +141,8 @@ pick_texture(const struct air_variable *variable, uint64_t *random)
       [AIRLIFT_TEXEL_BUFFER] = TEXTURE_BUFFER,
    };
    struct air_shape shape = variable->shape;
-   bool is_line = shape.dimension == AIRLIFT_1D || shape.dimension == AIRLIFT_TEXEL_BUFFER;
+   bool is_line =
+      shape.dimension == AIRLIFT_1D || shape.dimension == AIRLIFT_TEXEL_BUFFER;
    struct texture texture = {
       .format = pick_format(variable, random),
       .dimension = dimensions[shape.dimension],

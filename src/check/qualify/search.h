@@ -11,7 +11,8 @@ struct findings {
    unsigned faults[ORACLE_FAULT_COUNT]; /* and the discarded; ORACLE_OK is "too vague" */
    bool ran_largest, ran_partial;       /* threadgroups */
 
-   /* The search ends at the first mismatch. `wrong` is nullptr if the simulator faulted. */
+   /* The search ends at the first mismatch. `wrong` is nullptr if the simulator faulted.
+    */
    const char *mismatch;
    const struct trial *trial;
    const struct expectation *wrong;

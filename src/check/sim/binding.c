@@ -104,7 +104,8 @@ sim_bind_threadgroup_memory(struct sim *sim, unsigned index, unsigned bytes)
 void
 sim_set_constant(struct sim *sim, unsigned index, const void *value, size_t size)
 {
-   struct airlift_value constant = {nullptr, index, ralloc_memdup(sim->run, value, size), size};
+   struct airlift_value constant = {nullptr, index, ralloc_memdup(sim->run, value, size),
+                                    size};
    util_dynarray_append(&sim->bound.constants, constant);
 }
 
@@ -168,9 +169,9 @@ write_constants(struct sim *sim)
 {
    const struct util_dynarray *given = &sim->bound.constants;
    struct airlift_error error;
-   if (!airlift_root_set_constants(sim->root, sim->function.program, given->data,
-                                   util_dynarray_num_elements(given, struct airlift_value),
-                                   &error))
+   if (!airlift_root_set_constants(
+          sim->root, sim->function.program, given->data,
+          util_dynarray_num_elements(given, struct airlift_value), &error))
       fail_with(sim->job, &error);
 }
 
@@ -304,7 +305,8 @@ upload_immediates(struct sim *sim)
 }
 
 void
-machine_prepare(struct sim *sim, enum airlift_stage stage, const struct sim_program *program)
+machine_prepare(struct sim *sim, enum airlift_stage stage,
+                const struct sim_program *program)
 {
    fail_if(sim->function.stage != stage, sim->job, FAIL_USAGE, "%s is not a %s function",
            sim->function.name, stage_names[stage]);

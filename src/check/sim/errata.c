@@ -134,7 +134,8 @@ check_end(const struct position *at)
    const struct fd_dev_info *info = function->chip.info;
    const struct op *op = at->op;
 
-   if (function->stage == AIRLIFT_KERNEL && FD_QUIRK(info, QCTDD08407086_cs_lock_unlock) &&
+   if (function->stage == AIRLIFT_KERNEL &&
+       FD_QUIRK(info, QCTDD08407086_cs_lock_unlock) &&
        (op < at->code->ops + 2 || op[-2].instr->opc != OPC_LOCK ||
         op[-1].instr->opc != OPC_UNLOCK))
       return "ends a kernel without lock and unlock (QCTDD08407086)";

@@ -73,9 +73,11 @@ load_code(const struct loader *loader, const struct airlift_code *given,
       util_dynarray_init(lists[i], loader->context);
 
    foreach_item (input, given->inputs)
-      util_dynarray_append(&program->inputs, load_port(loader, input, code, &code->inputs));
+      util_dynarray_append(&program->inputs,
+                           load_port(loader, input, code, &code->inputs));
    foreach_item (output, given->outputs)
-      util_dynarray_append(&program->outputs, load_port(loader, output, code, &code->outputs));
+      util_dynarray_append(&program->outputs,
+                           load_port(loader, output, code, &code->outputs));
    foreach_item (word, given->immediates.words)
       util_dynarray_append(&code->immediates, *word);
 
@@ -106,7 +108,8 @@ load_buffer(const struct airlift_buffer *buffer, struct util_dynarray *list)
 static void
 load_texture(const struct airlift_texture *texture, struct util_dynarray *list)
 {
-   static_assert((int)TEXTURE_BUFFER == AIRLIFT_TEXEL_BUFFER && (int)TEXTURE_3D == AIRLIFT_3D);
+   static_assert((int)TEXTURE_BUFFER == AIRLIFT_TEXEL_BUFFER &&
+                 (int)TEXTURE_3D == AIRLIFT_3D);
    struct argument argument =
       argument_of(texture->declaration, texture->index, texture->count, texture->slot);
    argument.sets = texture->sets;
@@ -182,13 +185,16 @@ load_fragment(const struct loader *loader, const struct airlift_fragment *fragme
    }
 
    foreach_item (target, fragment->fetched_targets) {
-      util_dynarray_append(&function->fetched_targets,
-                           ((struct argument){.index = target->index, .slot = target->slot}));
+      util_dynarray_append(
+         &function->fetched_targets,
+         ((struct argument){.index = target->index, .slot = target->slot}));
    }
 
    foreach_item (given, fragment->prefetches) {
-      struct prefetch prefetch = {{}, given->texture_slot, given->sampler_slot, given->location};
-      place_registers(loader, given->registers, code, &prefetch.result, &code->prefetched);
+      struct prefetch prefetch = {
+         {}, given->texture_slot, given->sampler_slot, given->location};
+      place_registers(loader, given->registers, code, &prefetch.result,
+                      &code->prefetched);
       util_dynarray_append(&function->prefetches, prefetch);
    }
 
@@ -206,8 +212,8 @@ function_load(struct job *job, void *context, const struct airlift_program *prog
 {
    const struct loader loader = {job, context, program, function};
    struct util_dynarray *lists[] = {
-      &function->buffers,  &function->threadgroup_buffers, &function->textures,
-      &function->samplers, &function->constexpr_samplers,  &function->varyings,
+      &function->buffers,    &function->threadgroup_buffers, &function->textures,
+      &function->samplers,   &function->constexpr_samplers,  &function->varyings,
       &function->prefetches, &function->fetched_targets,
    };
    for (unsigned i = 0; i < ARRAY_SIZE(lists); i++)

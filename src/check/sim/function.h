@@ -87,4 +87,4 @@ bool sampler_from_descriptor(const uint32_t words[4], struct sampler *sampler);
 
 /* The lists are children of `context`. The code is not yet decoded. */
 void function_load(struct job *job, void *context, const struct airlift_program *program,
- struct sim_function *function);
+                   struct sim_function *function);

@@ -122,8 +122,8 @@ const uint32_t *wave_slots(const struct wave *wave, struct operand operand,
 
 /* "instruction 7 (`add.u r0.x, r0.x, 1`) " and the reason. */
 [[noreturn]] void sim_fail_at(const struct sim *sim, enum failure failure,
-                           const struct code *code, const struct op *op,
-                           const char *reason);
+                              const struct code *code, const struct op *op,
+                              const char *reason);
 
 /* The change from left to right (`step` 1) or top to bottom (2) of a lane's quad. */
 float wave_derivative(struct column column, unsigned lane, unsigned step, bool fine);

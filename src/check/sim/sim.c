@@ -98,7 +98,8 @@ sim_executed(const struct sim *sim, unsigned index)
    const struct code *codes[] = {&sim->function.main.code, &sim->function.binning.code};
 
    for (unsigned i = 0; i < ARRAY_SIZE(codes) && codes[i]->count; i++) {
-      size_t op = index - (codes[i]->bytes.data - sim->function.program->binary.data) / sizeof(uint64_t);
+      size_t op = index - (codes[i]->bytes.data - sim->function.program->binary.data) /
+                             sizeof(uint64_t);
       if (op < codes[i]->count)
          return codes[i]->executed[op];
    }

@@ -282,8 +282,9 @@ fragment_input(const struct wave *wave, const void *items, unsigned lane,
 
    if (kind >= AIRLIFT_PORT_PERSPECTIVE_CENTER && kind <= AIRLIFT_PORT_LINEAR_SAMPLE) {
       struct sim_weights weights =
-         kind < AIRLIFT_PORT_LINEAR_CENTER ? fragment->perspective[kind - AIRLIFT_PORT_PERSPECTIVE_CENTER]
-                                   : fragment->linear[kind - AIRLIFT_PORT_LINEAR_CENTER];
+         kind < AIRLIFT_PORT_LINEAR_CENTER
+            ? fragment->perspective[kind - AIRLIFT_PORT_PERSPECTIVE_CENTER]
+            : fragment->linear[kind - AIRLIFT_PORT_LINEAR_CENTER];
       return (union texel){.f = {weights.i, weights.j}};
    }
 

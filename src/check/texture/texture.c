@@ -3,7 +3,8 @@
 
 #include "util/u_math.h"
 
-const char *const texture_dimension_names[] = {"1d", "2d", "3d", "cube", "buffer", nullptr};
+const char *const texture_dimension_names[] = {"1d",   "2d",     "3d",
+                                               "cube", "buffer", nullptr};
 
 void
 texture_level_size(const struct texture *texture, unsigned level, unsigned size[3])

@@ -49,7 +49,8 @@ describe_inputs(const struct describing *d, const struct ir3_shader_variant *v,
       auto input = &v->inputs[i];
       if (VALIDREG(input->regid)) {
          *APPEND(d, code->inputs) = (struct airlift_port){
-            .kind = input->sysval ? system_value_kind(input->slot) : AIRLIFT_PORT_ATTRIBUTE,
+            .kind =
+               input->sysval ? system_value_kind(input->slot) : AIRLIFT_PORT_ATTRIBUTE,
             .index = input->sysval ? 0 : input->slot - VERT_ATTRIB_GENERIC0,
             .registers = {input->regid, input->half, input->compmask},
          };
@@ -70,11 +71,12 @@ vertex_output(const struct shader *shader, unsigned slot)
    };
 
    if (slot >= VARYING_SLOT_VAR0) {
-      return (struct airlift_port){AIRLIFT_PORT_VARYING,
-                                   shader->graphics->identities[slot - VARYING_SLOT_VAR0]};
+      return (struct airlift_port){
+         AIRLIFT_PORT_VARYING, shader->graphics->identities[slot - VARYING_SLOT_VAR0]};
    }
    assert(kinds[slot]);
-   return (struct airlift_port){kinds[slot], .index = 4 * (slot == VARYING_SLOT_CLIP_DIST1)};
+   return (struct airlift_port){kinds[slot],
+                                .index = 4 * (slot == VARYING_SLOT_CLIP_DIST1)};
 }
 
 static struct airlift_port
@@ -121,7 +123,8 @@ describe_code(const struct describing *d, const struct ir3_shader_variant *v,
 {
    struct airlift_code code = {
       .offset_bytes = extent.offset,
-      .padded_bytes = v->instrlen * d->shader->options->chip.generation->instruction_group_bytes,
+      .padded_bytes =
+         v->instrlen * d->shader->options->chip.generation->instruction_group_bytes,
       .code_bytes = extent.size,
       .full_registers_vec4 = v->info.max_reg + 1,
       .half_registers_vec4 = v->info.max_half_reg + 1,

@@ -9,7 +9,8 @@ static const unsigned texture_sets = BITFIELD_BIT(AIRLIFT_SET_TEXTURE) |
 static struct airlift_uniform
 uniform_view(const struct describing *d, bool used, unsigned slot, unsigned size)
 {
-   const struct ir3_ubo_analysis_state *copies = &ir3_const_state(d->binary->variant)->ubo_state;
+   const struct ir3_ubo_analysis_state *copies =
+      &ir3_const_state(d->binary->variant)->ubo_state;
    unsigned read = align(size, 16);
    if (!used)
       return (struct airlift_uniform){};
@@ -25,9 +26,9 @@ uniform_view(const struct describing *d, bool used, unsigned slot, unsigned size
 static struct airlift_texture_type
 texture_type(const struct air_variable *v)
 {
-   return (struct airlift_texture_type){v->access,           v->shape.dimension,
-                                        v->shape.array,      v->shape.multisample,
-                                        v->shape.depth,      v->numeric.scalar};
+   return (struct airlift_texture_type){v->access,      v->shape.dimension,
+                                        v->shape.array, v->shape.multisample,
+                                        v->shape.depth, v->numeric.scalar};
 }
 
 static airlift_members describe_members(const struct describing *d,
@@ -50,7 +51,8 @@ buffer_type(const struct describing *d, const struct air_variable *v)
 }
 
 static airlift_members
-describe_members(const struct describing *d, const struct air_member *members, unsigned count)
+describe_members(const struct describing *d, const struct air_member *members,
+                 unsigned count)
 {
    static const char *const kinds[AIR_UNSUPPORTED + 1] = {
       [AIR_BUFFER] = "buffer",
@@ -63,7 +65,8 @@ describe_members(const struct describing *d, const struct air_member *members, u
    for (unsigned i = 0; i < count; i++) {
       const struct air_member *m = &members[i];
       list.items[i] = (struct airlift_member){
-         m->name,         m->type_name, m->offset, m->element_size,
+         m->name,         m->type_name,
+         m->offset,       m->element_size,
          m->array_length, describe_members(d, m->members, m->member_count),
          m->first_id,
       };
@@ -125,9 +128,13 @@ add_argument(const struct describing *d, const struct binding *binding)
       };
    } else if (v->kind == AIR_TEXTURE) {
       unsigned sets = sets_used(d, binding, texture_sets);
-      *APPEND(d, program->textures) = (struct airlift_texture){
-         describe_binding(binding), binding->index, binding->count, slot_of(d, binding),
-         sets != 0, sets, texture_type(v)};
+      *APPEND(d, program->textures) = (struct airlift_texture){describe_binding(binding),
+                                                               binding->index,
+                                                               binding->count,
+                                                               slot_of(d, binding),
+                                                               sets != 0,
+                                                               sets,
+                                                               texture_type(v)};
    } else if (v->kind == AIR_SAMPLER) {
       *APPEND(d, program->samplers) = (struct airlift_sampler){
          describe_binding(binding), binding->index, binding->count, slot_of(d, binding),
@@ -180,6 +187,7 @@ describe_resources(const struct describing *d)
    for (unsigned i = 0; i < shader->graphics->constexpr_sampler_count; i++) {
       struct airlift_constexpr_sampler *sampler = APPEND(d, program->constexpr_samplers);
       sampler->slot = graphics_slot(shader, AIR_SAMPLER, AIRLIFT_MAX_SAMPLERS + i);
-      memcpy(sampler->words, shader->graphics->constexpr_samplers[i], sizeof(sampler->words));
+      memcpy(sampler->words, shader->graphics->constexpr_samplers[i],
+             sizeof(sampler->words));
    }
 }

@@ -13,7 +13,8 @@ describe_kernel(const struct describing *d, struct airlift_kernel *kernel)
       .splittable = true,
       .round_robin = v->cs.round_robin_mode,
    };
-   memcpy(kernel->threadgroup, d->program->options.threadgroup, sizeof(kernel->threadgroup));
+   memcpy(kernel->threadgroup, d->program->options.threadgroup,
+          sizeof(kernel->threadgroup));
 }
 
 static void
@@ -36,14 +37,16 @@ describe_vertex(const struct describing *d, struct airlift_vertex *vertex)
       vertex->invariant |= output->invariant;
       if (output->kind == AIR_VERTEX_OUTPUT) {
          *APPEND(d, vertex->varyings) = (struct airlift_varying){
-            AIRLIFT_PORT_VARYING, describe_binding(&shader->outputs[i]), output->identity};
+            AIRLIFT_PORT_VARYING, describe_binding(&shader->outputs[i]),
+            output->identity};
       }
    }
 }
 
 /* Optimisation may have removed the reads of the last components. */
 static void
-set_location(struct airlift_varying *described, const struct varying *varying, unsigned total)
+set_location(struct airlift_varying *described, const struct varying *varying,
+             unsigned total)
 {
    described->used = varying->location < total;
    if (described->used) {
@@ -71,9 +74,9 @@ describe_varyings(const struct describing *d, struct airlift_fragment *fragment)
          continue;
 
       struct airlift_varying *described = APPEND(d, fragment->varyings);
-      *described = (struct airlift_varying){AIRLIFT_PORT_VARYING, describe_binding(argument),
-                                            argument->variable->identity,
-                                            argument->variable->interpolation};
+      *described = (struct airlift_varying){
+         AIRLIFT_PORT_VARYING, describe_binding(argument), argument->variable->identity,
+         argument->variable->interpolation};
       for (const struct varying *varying = first; varying < end; varying++) {
          if (varying->binding == argument)
             set_location(described, varying, fragment->varying_components);
@@ -116,7 +119,8 @@ describe_fragment(const struct describing *d, struct airlift_fragment *fragment)
 
    *fragment = (struct airlift_fragment){
       .varying_components = v->total_in,
-      .padded_varying_components = chip_padded_varyings(&d->shader->options->chip, v->total_in),
+      .padded_varying_components =
+         chip_padded_varyings(&d->shader->options->chip, v->total_in),
       .position_mask = v->fragcoord_compmask,
       .prefetch_ends_quad = v->prefetch_end_of_quad,
       .sample_shading = v->sample_shading,

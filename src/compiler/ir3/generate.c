@@ -7,7 +7,8 @@
  */
 #define DEFAULT_THREADGROUP_SIZE 256
 
-/* One for each chip_at(). Making one writes to Mesa's globals, so all are made at once. */
+/* One for each chip_at(). Making one writes to Mesa's globals, so all are made at once.
+ */
 static const struct ir3_compiler **compilers;
 
 static struct ir3_compiler *
@@ -64,11 +65,11 @@ required_threadgroup_size(struct job *job, const struct air_entry *entry,
    unsigned limit = options->chip.generation->max_threadgroup_size;
 
    fail_if(size > limit, job, FAIL_THREADGROUP_SIZE,
-           "a threadgroup of %.0f threads exceeds the %u that %s allows", size,
-           limit, options->chip.name);
+           "a threadgroup of %.0f threads exceeds the %u that %s allows", size, limit,
+           options->chip.name);
    fail_if(declared && size > declared, job, FAIL_THREADGROUP_SIZE,
-           "a threadgroup of %.0f threads exceeds the %u that the kernel declares",
-           size, declared);
+           "a threadgroup of %.0f threads exceeds the %u that the kernel declares", size,
+           declared);
 
    return size != 0  ? (unsigned)size
           : declared ? MIN2(declared, limit)
@@ -111,8 +112,7 @@ check_private_memory(struct backend *backend, unsigned needed)
 {
    unsigned limit = backend->shader->options->chip.generation->max_private_bytes;
    fail_if(needed > limit, backend->job, FAIL_RESOURCES,
-           "a thread needs %u bytes of private memory, and may have %u", needed,
-           limit);
+           "a thread needs %u bytes of private memory, and may have %u", needed, limit);
 }
 
 static unsigned
@@ -168,7 +168,7 @@ backend_optimise(struct backend *backend, const struct shader *shader)
                                          .real_wavesize = wave,
                                          .lower_variant = backend_lower_variant,
                                          .lower_variant_data = backend,
-.give_up = give_up,
+                                         .give_up = give_up,
                                       });
    ralloc_steal(backend->job, backend->ir3);
    backend->ir3->nir_finalized = true;
@@ -189,10 +189,12 @@ backend_code_size(const struct ir3_shader_variant *variant)
 }
 
 static struct extent
-append(const struct backend *backend, struct util_dynarray *file, const void *data, unsigned size, unsigned padded_size)
+append(const struct backend *backend, struct util_dynarray *file, const void *data,
+       unsigned size, unsigned padded_size)
 {
    struct extent extent = {file->size, size};
-   unsigned room = align(padded_size, backend->shader->options->chip.generation->instruction_group_bytes);
+   unsigned room = align(
+      padded_size, backend->shader->options->chip.generation->instruction_group_bytes);
 
    if (room) {
       uint8_t *start = util_dynarray_grow_bytes(file, room, 1);
@@ -211,11 +213,11 @@ lay_out(struct backend *backend, const struct ir3_shader_variant *variant)
    struct util_dynarray file;
    util_dynarray_init(&file, backend->job);
 
-   binary.code =
-      append(backend, &file, variant->bin, backend_code_size(variant), variant->info.size);
+   binary.code = append(backend, &file, variant->bin, backend_code_size(variant),
+                        variant->info.size);
    if (binning)
-      binary.binning_code =
-         append(backend, &file, binning->bin, backend_code_size(binning), binning->info.size);
+      binary.binning_code = append(backend, &file, binning->bin,
+                                   backend_code_size(binning), binning->info.size);
    if (tables.size)
       binary.tables = append(backend, &file, tables.data, tables.size, tables.size);
 

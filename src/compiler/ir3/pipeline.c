@@ -7,8 +7,8 @@
 
 #include "ir3/ir3_nir.h"
 
-#include "passes.h"
 #include "backend.h"
+#include "passes.h"
 
 #define PASS(pass, ...)                                  \
    ({                                                    \

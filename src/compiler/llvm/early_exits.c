@@ -10,9 +10,9 @@
  * } if (done) goto tail;
  */
 
-#include "text.h"
 #include "cfg.h"
 #include "llvm_shim.h"
+#include "text.h"
 
 /* More instructions than this are not copied. */
 constexpr unsigned MAX_TAIL = 4000;

@@ -53,7 +53,8 @@ mend_body(struct frontend *fe, LLVMBuilderRef builder, LLVMValueRef function)
             continue;
 
          unsigned id = LLVMLookupIntrinsicID("llvm.trap", strlen("llvm.trap"));
-         LLVMValueRef trap = LLVMGetIntrinsicDeclaration(fe->module->llvm, id, nullptr, 0);
+         LLVMValueRef trap =
+            LLVMGetIntrinsicDeclaration(fe->module->llvm, id, nullptr, 0);
          LLVMPositionBuilderBefore(builder, instruction);
          LLVMBuildCall2(builder, LLVMGlobalGetValueType(trap), trap, nullptr, 0, "");
       }

@@ -9,8 +9,8 @@
 
 #include "compiler/nir/nir_builder.h"
 
-#include "passes.h"
 #include "half_facts.h"
+#include "passes.h"
 
 enum role : uint8_t {
    NARROW,     /* it stays as it is */

@@ -181,9 +181,9 @@ compare_exchange(struct frontend *fe, const struct call *call)
    return old;
 }
 
-#define ROWS(name, signature, ...)                              \
+#define ROWS(name, signature, ...)                                                       \
    {"air.atomic.global." name, signature, .crosses_threads = true, .emit = __VA_ARGS__}, \
-   {                                                            \
+   {                                                                                     \
       "air.atomic.local." name, signature, .crosses_threads = true, .emit = __VA_ARGS__  \
    }
 

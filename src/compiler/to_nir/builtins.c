@@ -17,8 +17,9 @@ has_fixed_size(const struct frontend *fe)
 static nir_def *
 group_size(struct frontend *fe, unsigned axis)
 {
-   return has_fixed_size(fe) ? nir_imm_int(&fe->b, (int)fe->options->code.threadgroup[axis])
-                             : root_word(fe, threads_per_threadgroup, axis);
+   return has_fixed_size(fe)
+             ? nir_imm_int(&fe->b, (int)fe->options->code.threadgroup[axis])
+             : root_word(fe, threads_per_threadgroup, axis);
 }
 
 /* The size that was dispatched, which a partial group at the grid's edge falls short of.
@@ -133,7 +134,7 @@ static nir_def *
 place_in_wave(struct frontend *fe, unsigned axis)
 {
    return fe->shader->stage->has_threadgroups ? thread_index(fe, axis)
-                                                 : nir_load_subgroup_invocation(&fe->b);
+                                              : nir_load_subgroup_invocation(&fe->b);
 }
 
 nir_def *

@@ -304,9 +304,11 @@ const struct intrinsic fe_copy_intrinsics[] = {
    {"llvm.memmove", "void p p _ i1", .emit = transfer, MOVE},
    {"llvm.memset", "void p i8 _ i1", .emit = transfer, SET},
    {"llvm.memset.inline", "void p i8 _ i1", .emit = transfer, SET},
-   {"air.simdgroup_async_copy_1d", "p0 i64 i64 p p i64", .emit = async_copy_1d, .crosses_threads = true},
+   {"air.simdgroup_async_copy_1d", "p0 i64 i64 p p i64", .emit = async_copy_1d,
+    .crosses_threads = true},
    {"air.simdgroup_async_copy_2d", "p0 i64 i64 p i64 i64 v2i64 p i64 i64 v2i64 v2i64 i32",
     .emit = async_copy_2d, .crosses_threads = true},
-   {"air.wait_simdgroup_events", "void i32 p0", .emit = wait_for_events, .crosses_threads = true},
+   {"air.wait_simdgroup_events", "void i32 p0", .emit = wait_for_events,
+    .crosses_threads = true},
    {0},
 };

@@ -36,8 +36,8 @@ struct frontend {
 };
 
 /* fail(), with the source line of the current instruction if it has one. */
-[[noreturn]] void fe_fail(struct frontend *fe, enum failure failure, const char *format, ...)
-   PRINTFLIKE(3, 4);
+[[noreturn]] void fe_fail(struct frontend *fe, enum failure failure, const char *format,
+                          ...) PRINTFLIKE(3, 4);
 
 const char *fe_type_name(struct frontend *fe, LLVMTypeRef type);
 

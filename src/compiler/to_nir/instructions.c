@@ -381,7 +381,8 @@ static const struct opcode opcodes[] = {
    [LLVMXor] = {integer_binary, nullptr, nir_op_ixor, nir_op_ixor},
    [LLVMShl] = {integer_binary, nullptr, nir_op_ishl, .overflows = true},
    [LLVMLShr] = {integer_binary, nullptr, nir_op_ushr},
-   [LLVMAShr] = {integer_binary, nullptr, nir_op_ishr, .overflows = true, .is_signed = true},
+   [LLVMAShr] = {integer_binary, nullptr, nir_op_ishr, .overflows = true,
+                 .is_signed = true},
    [LLVMICmp] = {.whole = integer_compare},
 
    [LLVMUDiv] = {math_instruction},

@@ -244,7 +244,8 @@ const struct intrinsic *
 fe_intrinsic_named(const char *name)
 {
    for (unsigned f = 0; intrinsic_families[f]; f++) {
-      for (const struct intrinsic *const *table = intrinsic_families[f]; *table; table++) {
+      for (const struct intrinsic *const *table = intrinsic_families[f]; *table;
+           table++) {
          for (const struct intrinsic *row = *table; row->name; row++) {
             if (suffix_after(row, name))
                return row;

@@ -163,7 +163,7 @@ fe_object_origin(struct frontend *fe, LLVMValueRef object)
    if (LLVMIsAArgument(object) && argument_of(fe, object)->variable->kind == AIR_BUFFER) {
       const struct origin *origin = buffer_origin(fe, object);
       return fe->options->code.large_buffers && origin->memory == MEMORY_GLOBAL ? nullptr
-                                                                           : origin;
+                                                                                : origin;
    }
    if (LLVMIsAGlobalVariable(object))
       return global_origin(fe, object);

@@ -104,8 +104,9 @@ shift_lanes(struct frontend *fe, enum shuffle direction, unsigned width, nir_def
    if (fill)
       beyond =
          fetch(fe, direction == UP ? DOWN : UP, fill, nir_isub_imm(b, width, delta));
-   return nir_bcsel(b, inside, fetch(fe, direction, x, nir_iand_imm(b, delta, fe_wave_lanes(fe) - 1)),
-                    beyond);
+   return nir_bcsel(
+      b, inside, fetch(fe, direction, x, nir_iand_imm(b, delta, fe_wave_lanes(fe) - 1)),
+      beyond);
 }
 
 static nir_def *
@@ -303,9 +304,9 @@ combine(struct frontend *fe, const struct call *call, nir_def **x)
    LLVMTypeRef type = fe_element_type(call->type);
    LLVMTypeRef f32 = LLVMFloatTypeInContext(fe->module->context);
    bool is_float = LLVMGetTypeKind(type) != LLVMIntegerTypeKind;
-   bool widens =
-      is_float && call->bits == 16 &&
-      (LLVMGetTypeKind(type) == LLVMBFloatTypeKind || !fe->options->code.flush_half_denormals);
+   bool widens = is_float && call->bits == 16 &&
+                 (LLVMGetTypeKind(type) == LLVMBFloatTypeKind ||
+                  !fe->options->code.flush_half_denormals);
    if (call->bits < 8 || call->bits > 32)
       fe_fail(fe, FAIL_SIGNATURE, "%s is given %s", call->name,
               fe_type_name(fe, call->type));
@@ -329,9 +330,9 @@ combine(struct frontend *fe, const struct call *call, nir_def **x)
                  : fe_resize(b, value, call->bits);
 }
 
-#define ROWS(name, ...)             \
+#define ROWS(name, ...)                                      \
    {"air.simd_" name, __VA_ARGS__, .crosses_threads = true}, \
-   {                                \
+   {                                                         \
       "air.quad_" name, __VA_ARGS__, .crosses_threads = true \
    }
 

@@ -86,8 +86,11 @@ fe_invalidate_cache(struct frontend *fe)
 }
 
 const struct intrinsic fe_synchronise_intrinsics[] = {
-   {"air.wg.barrier", "void i32 i32", .emit = threadgroup_barrier, .crosses_threads = true},
-   {"air.simdgroup.barrier", "void i32 i32", .emit = simdgroup_barrier, .crosses_threads = true},
-   {"air.atomic.fence", "void i32 i32 i32", .emit = atomic_fence, .crosses_threads = true},
+   {"air.wg.barrier", "void i32 i32", .emit = threadgroup_barrier,
+    .crosses_threads = true},
+   {"air.simdgroup.barrier", "void i32 i32", .emit = simdgroup_barrier,
+    .crosses_threads = true},
+   {"air.atomic.fence", "void i32 i32 i32", .emit = atomic_fence,
+    .crosses_threads = true},
    {0},
 };

@@ -4,8 +4,8 @@
 
 #include "airlift/abi.h"
 #include "arithmetic.h"
-#include "graphics.h"
 #include "cfg.h"
+#include "graphics.h"
 
 static const struct stage stages[] = {
    [AIR_VERTEX] = {AIRLIFT_VERTEX, MESA_SHADER_VERTEX, AIRLIFT_SET_VERTEX_UNIFORM,
@@ -13,7 +13,8 @@ static const struct stage stages[] = {
    [AIR_FRAGMENT] = {AIRLIFT_FRAGMENT, MESA_SHADER_FRAGMENT, AIRLIFT_SET_UNIFORM,
                      AIRLIFT_SLOT_TEXTURE(0), AIRLIFT_SLOT_SAMPLER(0), .has_quads = true},
    [AIR_KERNEL] = {AIRLIFT_KERNEL, MESA_SHADER_COMPUTE, AIRLIFT_SET_UNIFORM,
-                   AIRLIFT_SLOT_TEXTURE(0), AIRLIFT_SLOT_SAMPLER(0), .has_threadgroups = true},
+                   AIRLIFT_SLOT_TEXTURE(0), AIRLIFT_SLOT_SAMPLER(0),
+                   .has_threadgroups = true},
 };
 
 /* " at FILE:LINE", for the innermost place that is not in Metal's own headers. */

@@ -51,7 +51,8 @@ struct translation {
    /* By LLVM value. A pointer with an origin has its offset in `values`. */
    struct hash_table *values, *origins, *callees;
 
-   /* COMPUTED_KINDS for each argument, then for each output; nullptr where there is none. */
+   /* COMPUTED_KINDS for each argument, then for each output; nullptr where there is none.
+    */
    LLVMValueRef *computed;
 
    /* For fe_enter_top(). */
@@ -115,7 +116,8 @@ void fe_prepare(struct frontend *fe);
 void fe_run_llvm_passes(struct frontend *fe, LLVMValueRef function, const char *passes);
 void fe_position_at_top(LLVMBuilderRef builder, LLVMValueRef function);
 
-/* llvm/shield.c. Divisions come out again once their divisors are known to be harmless. */
+/* llvm/shield.c. Divisions come out again once their divisors are known to be harmless.
+ */
 void fe_shield(struct frontend *fe, LLVMBuilderRef builder, LLVMValueRef function);
 bool fe_unshield(struct frontend *fe, LLVMBuilderRef builder);
 extern const struct intrinsic fe_shield_intrinsics[];

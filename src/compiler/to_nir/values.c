@@ -4,7 +4,7 @@
 #include "translation.h"
 
 /* Larger objects live in memory, and are copied there by memcpy. */
-#define MAX_LANES 65536
+#define MAX_SCALARS 65536
 #define MAX_TYPE_NESTING 256
 
 const char *
@@ -80,12 +80,12 @@ count_lanes(struct frontend *fe, LLVMTypeRef type, unsigned depth)
 
    switch (LLVMGetTypeKind(type)) {
    case LLVMStructTypeKind:
-      for (unsigned i = 0; i < LLVMCountStructElementTypes(type) && count <= MAX_LANES;
+      for (unsigned i = 0; i < LLVMCountStructElementTypes(type) && count <= MAX_SCALARS;
            i++)
          count += count_lanes(fe, LLVMStructGetTypeAtIndex(type, i), depth + 1);
       break;
    case LLVMArrayTypeKind:
-      count = MIN2(LLVMGetArrayLength2(type), MAX_LANES + 1) *
+      count = MIN2(LLVMGetArrayLength2(type), MAX_SCALARS + 1) *
               count_lanes(fe, LLVMGetElementType(type), depth + 1);
       break;
    default:
@@ -93,8 +93,8 @@ count_lanes(struct frontend *fe, LLVMTypeRef type, unsigned depth)
       count = LLVMGetTypeKind(type) == LLVMVectorTypeKind ? vector_lanes(type) : 1;
    }
 
-   if (count > MAX_LANES)
-      fe_fail(fe, FAIL_TOO_LARGE, "a value has more than %u scalars", MAX_LANES);
+   if (count > MAX_SCALARS)
+      fe_fail(fe, FAIL_TOO_LARGE, "a value has more than %u scalars", MAX_SCALARS);
    return count;
 }
 

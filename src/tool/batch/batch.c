@@ -26,7 +26,8 @@ archive_of(const struct batch *batch)
    util_dynarray_init(&entries, batch->job);
    util_dynarray_foreach (&batch->rows, struct row, row) {
       if (!row->problem.message) {
-         struct archived entry = {row->input->relative, row->variant->name ?: "", row->packed};
+         struct archived entry = {row->input->relative, row->variant->name ?: "",
+                                  row->packed};
          util_dynarray_append(&entries, entry);
       }
    }

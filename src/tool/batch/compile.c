@@ -38,11 +38,12 @@ present(struct job *job, const struct row *row, const struct compiled *compiled,
    parts[KIND_JSON] = text_of_json(job, description, JSON_INDENT(2));
 
    return json_owned(
-      job, json_pack("{ss sO sI so* sO}", "stage", stage_names[program->stage], "binary_sha256",
-                     json_object_get(json_object_get(description, "binary"), "sha256"),
-                     "binary_bytes", (json_int_t)program->binary.size_bytes, "asm_roundtrip",
-                     row->options.emit & EMIT_ASM ? json_true() : nullptr, "stats",
-                     json_object_get(description, "stats")));
+      job, json_pack(
+              "{ss sO sI so* sO}", "stage", stage_names[program->stage], "binary_sha256",
+              json_object_get(json_object_get(description, "binary"), "sha256"),
+              "binary_bytes", (json_int_t)program->binary.size_bytes, "asm_roundtrip",
+              row->options.emit & EMIT_ASM ? json_true() : nullptr, "stats",
+              json_object_get(description, "stats")));
 }
 
 static const char *
@@ -68,9 +69,9 @@ qualify_row(struct job *job, const struct batch *batch, const struct row *row,
       options.replay_folder =
          ralloc_asprintf(job, "%s.replay", row_stem(job, batch, row));
 
-   json_object_set(facts, "qualification",
-                   qualify_function(job, row->module->contents, compiled->program,
-                                    &options));
+   json_object_set(
+      facts, "qualification",
+      qualify_function(job, row->module->contents, compiled->program, &options));
 }
 
 static struct bytes
@@ -83,7 +84,8 @@ compile_unit(struct job *job, unsigned index, void *data)
       batch->options->cache.folder ? &batch->options->cache : nullptr;
 
    const struct row *row = unit->row;
-   struct compiled compiled = cache ? compile_load(job, cache, unit->key) : (struct compiled){};
+   struct compiled compiled =
+      cache ? compile_load(job, cache, unit->key) : (struct compiled){};
    bool hit = compiled.program;
    if (!hit)
       compiled = compile_function(job, row->module->contents, row->function->stored.name,
@@ -192,7 +194,8 @@ make_units(struct compiling *compiling)
       if (row->problem.message)
          continue;
 
-      struct digest key = compile_key(row->module->digest, row->function->stored.name, &row->options);
+      struct digest key =
+         compile_key(row->module->digest, row->function->stored.name, &row->options);
       const char *hex = digest_hex(last_twins, key);
       struct hash_entry *twin = _mesa_hash_table_search(last_twins, hex);
       if (twin) {

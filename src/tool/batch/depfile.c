@@ -1,7 +1,8 @@
 /* Dependencies in the syntax that Make and Ninja share.
  *
  * Ninja wants the first target to be the rule's output, which is OUT.bin, or else the
- * report or the archive. Each input's files get a rule of their own, so that the size stays linear.
+ * report or the archive. Each input's files get a rule of their own, so that the size
+ * stays linear.
  */
 #include "private.h"
 

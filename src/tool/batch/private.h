@@ -10,8 +10,8 @@
 #include "file.h"
 #include "guard.h"
 #include "json.h"
-#include "text.h"
 #include "pool.h"
+#include "text.h"
 
 /* Modules with the same bytes are one. */
 struct module {
@@ -107,8 +107,10 @@ json_t *list_interface(struct job *job, const struct air_module *module,
 /* variants.c */
 void read_variants(struct batch *batch);
 
-/* Those of one function, as `struct variant *`. `used` collects the patterns that match. */
-struct util_dynarray variants_of(struct batch *batch, const char *function, struct set *used);
+/* Those of one function, as `struct variant *`. `used` collects the patterns that match.
+ */
+struct util_dynarray variants_of(struct batch *batch, const char *function,
+                                 struct set *used);
 
 /* select.c */
 void select_rows(struct batch *batch);

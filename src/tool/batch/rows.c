@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <llvm/Config/llvm-config.h>
 
-#include "report.h"
 #include "private.h"
+#include "report.h"
 
 #define set(object, key, value) json_object_set_new(object, key, value)
 
@@ -36,7 +36,8 @@ report_options(const struct batch *batch)
    json_t *json =
       json_pack("{ss sb s[] s{}}", "command", options->qualify ? "qualify" : "compile",
                 "verify", compile->verify, "emit", "constants");
-   set(json, "native_math", json_boolean(code->unfused_fma && code->flush_half_denormals));
+   set(json, "native_math",
+       json_boolean(code->unfused_fma && code->flush_half_denormals));
    set(json, "unfused_fma", json_boolean(code->unfused_fma));
    set(json, "flush_half_denormals", json_boolean(code->flush_half_denormals));
    set(json, "large_buffers", json_boolean(code->large_buffers));

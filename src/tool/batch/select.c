@@ -1,6 +1,6 @@
 /* Makes a row for each selected function and variant, and gives it its options. */
-#include "selection.h"
 #include "private.h"
+#include "selection.h"
 
 /* `used` collects the patterns that match. */
 static bool
@@ -23,7 +23,7 @@ is_selected(const struct batch_options *options,
 
 static void
 add_rows(struct batch *batch, struct input *input, const struct listed_function *function,
- struct set *used)
+         struct set *used)
 {
    const struct container_function *stored = &function->stored;
    struct row row = {.input = input, .function = function};

@@ -58,7 +58,8 @@ read_survey(struct module *module, struct bytes reply)
 {
    struct blob_reader blob;
    blob_reader_init(&blob, ralloc_memdup(module, reply.data, reply.size), reply.size);
-   module->interfaces = json_owned(module, json_loads(blob_read_string(&blob), 0, nullptr));
+   module->interfaces =
+      json_owned(module, json_loads(blob_read_string(&blob), 0, nullptr));
 
    module->entry_count = blob_read_uint32(&blob);
    module->entries =

@@ -57,8 +57,10 @@ add_variant(struct batch *batch, const char *name, const char *stem, json_t *con
 static void
 add_rule(struct batch *batch, struct reader rule)
 {
-   reader_allow_keys(rule, READER_NAMES("function", "variant", "constants", "threadgroup"));
-   struct reader name = reader_key(rule, "variant"), constants = reader_key(rule, "constants"),
+   reader_allow_keys(rule,
+                     READER_NAMES("function", "variant", "constants", "threadgroup"));
+   struct reader name = reader_key(rule, "variant"),
+                 constants = reader_key(rule, "constants"),
                  size = reader_key(rule, "threadgroup");
    if (constants.json && !json_is_object(constants.json))
       reader_fail(constants, "is not an object");
@@ -69,10 +71,12 @@ add_rule(struct batch *batch, struct reader rule)
                                          nullptr, (json_t *)constants.json);
    variant->pattern = reader_text(reader_key(rule, "function"));
    for (unsigned axis = 0; size.json && axis < 3; axis++)
-      variant->threadgroup[axis] = reader_integer_or(reader_item(size, axis), 1, INT32_MAX, 1);
+      variant->threadgroup[axis] =
+         reader_integer_or(reader_item(size, axis), 1, INT32_MAX, 1);
 }
 
-/* Rules that share a name share its stem. The first variant is for what matches no rule. */
+/* Rules that share a name share its stem. The first variant is for what matches no rule.
+ */
 static void
 read_rules(struct batch *batch, struct reader rules)
 {
@@ -87,20 +91,23 @@ read_rules(struct batch *batch, struct reader rules)
    util_dynarray_foreach (&batch->variants, struct variant, variant) {
       if (variant->name && !_mesa_hash_table_search(places, variant->name)) {
          names[places->entries] = variant->name;
-         _mesa_hash_table_insert(places, variant->name, (void *)(uintptr_t)places->entries);
+         _mesa_hash_table_insert(places, variant->name,
+                                 (void *)(uintptr_t)places->entries);
       }
    }
 
    const char **stems = file_stems(batch->job, names, places->entries, LONGEST_STEM);
    util_dynarray_foreach (&batch->variants, struct variant, variant) {
       if (variant->name)
-         variant->stem = stems[(uintptr_t)_mesa_hash_table_search(places, variant->name)->data];
+         variant->stem =
+            stems[(uintptr_t)_mesa_hash_table_search(places, variant->name)->data];
    }
 }
 
 /* The one in `found` that has the rule's name, or else a new one. */
 static struct variant *
-variant_named(struct batch *batch, struct util_dynarray *found, const struct variant *rule)
+variant_named(struct batch *batch, struct util_dynarray *found,
+              const struct variant *rule)
 {
    util_dynarray_foreach (found, struct variant *, variant) {
       if ((*variant)->stem == rule->stem)

@@ -236,7 +236,8 @@ worker_watch(void *context, struct worker *worker, const struct pool_options *op
       kill(worker->pid, SIGKILL);
 }
 
-/* The end of the log: a validator prints the whole shader first. nullptr if it is empty. */
+/* The end of the log: a validator prints the whole shader first. nullptr if it is empty.
+ */
 static const char *
 read_log(void *context, const struct worker *worker)
 {

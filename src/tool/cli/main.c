@@ -7,14 +7,14 @@
    "An INPUT is a .metallib, bitcode (.air, .bc), textual IR (.ll), or a folder that\n" \
    "is searched for them. @FILE reads more arguments from a file.\n"
 
-#define RUN_DETAILS \
-   "It takes a kernel, or a vertex and a fragment function. Afterwards DIR holds\n" \
-   "bufferN.bin, and textureN and targetN as .bin and .png.\n\n" \
-   "In a draw, N binds to both stages, and vertex:N or fragment:N to one.\n" \
-   "A texture or sampler takes settings, each as ,KEY=VALUE:\n" \
-   "  texture   format, size (WxHxD), dimension, layers, levels, samples\n" \
-   "  sampler   min, mip, address, border, compare, coord, min_lod, max_lod\n\n" \
-   "  airlift run k.json --groups 2 --threadgroup 64 --buffer 0=in.bin -o out\n" \
+#define RUN_DETAILS                                                                  \
+   "It takes a kernel, or a vertex and a fragment function. Afterwards DIR holds\n"  \
+   "bufferN.bin, and textureN and targetN as .bin and .png.\n\n"                     \
+   "In a draw, N binds to both stages, and vertex:N or fragment:N to one.\n"         \
+   "A texture or sampler takes settings, each as ,KEY=VALUE:\n"                      \
+   "  texture   format, size (WxHxD), dimension, layers, levels, samples\n"          \
+   "  sampler   min, mip, address, border, compare, coord, min_lod, max_lod\n\n"     \
+   "  airlift run k.json --groups 2 --threadgroup 64 --buffer 0=in.bin -o out\n"     \
    "  airlift run v.json f.json --draw draw.json --texture 0=wood.png,levels=4 \\\n" \
    "      --sampler 0=linear,mip=linear,address=repeat -o out\n"
 

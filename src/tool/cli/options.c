@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <getopt.h>
 
-#include "container.h"
 #include "cli.h"
+#include "container.h"
 
 /* Each of these stores an option's value in its field, or returns what was expected. */
 
@@ -106,7 +106,8 @@ parse_count(void *field, char *text)
 static const char *
 parse_seed(void *field, char *text)
 {
-   return take_number(&text, INT64_MAX, field) && !*text ? nullptr : "a number below 2^63";
+   return take_number(&text, INT64_MAX, field) && !*text ? nullptr
+                                                         : "a number below 2^63";
 }
 
 static const char *
@@ -134,7 +135,8 @@ parse_share(void *field, char *text)
 {
    char *end;
    double share = *(double *)field = strtod(text, &end);
-   return end > text && !*end && share >= 0 && share <= 1 ? nullptr : "a number from 0 to 1";
+   return end > text && !*end && share >= 0 && share <= 1 ? nullptr
+                                                          : "a number from 0 to 1";
 }
 
 static const char *
@@ -391,8 +393,9 @@ parse_options(struct job *job, const struct command *command, int argc, char **a
       if (!(row->commands & command->bit))
          continue;
 
-      long_options[count++] = (struct option){
-         row->name, row->value ? required_argument : no_argument, nullptr, FIRST_LONG + i};
+      long_options[count++] =
+         (struct option){row->name, row->value ? required_argument : no_argument, nullptr,
+                         FIRST_LONG + i};
       if (row->letter)
          ralloc_asprintf_append(&letters, "%c%s", row->letter, row->value ? ":" : "");
    }
@@ -426,8 +429,8 @@ parse_options(struct job *job, const struct command *command, int argc, char **a
    struct batch_options *batch = &arguments->batch;
    add_paths(&batch->other_inputs, (const char *[]){batch->variants, arguments->baseline},
              2);
-   add_paths(
-      &batch->other_outputs,
-      (const char *[]){batch->report, batch->depfile, batch->archive, arguments->html, arguments->junit},
-      5);
+   add_paths(&batch->other_outputs,
+             (const char *[]){batch->report, batch->depfile, batch->archive,
+                              arguments->html, arguments->junit},
+             5);
 }

@@ -1,6 +1,6 @@
 /* airlift report, and what compile and qualify do with their own reports. */
-#include "guard.h"
 #include "cli.h"
+#include "guard.h"
 
 static json_t *
 read_report(struct job *job, const char *path)

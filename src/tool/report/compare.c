@@ -1,7 +1,7 @@
 /* Judges a report against a baseline. */
 #include "file.h"
-#include "selection.h"
 #include "private.h"
+#include "selection.h"
 
 /* The figures whose changes are listed. */
 static const char *const watched_stats[] = {

@@ -9,7 +9,8 @@ enum outcome {
    OUTCOME_COUNT,
 };
 
-static const char *const elements[OUTCOME_COUNT] = {nullptr, "failure", "error", "skipped"};
+static const char *const elements[OUTCOME_COUNT] = {nullptr, "failure", "error",
+                                                    "skipped"};
 
 static enum outcome
 outcome_of(const json_t *row)

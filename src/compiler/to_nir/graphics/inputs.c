@@ -223,8 +223,8 @@ handles(struct frontend *fe, const struct binding *argument)
    for (unsigned i = 0; i < value->count; i++) {
       unsigned slot =
          graphics_slot(fe->shader, argument->variable->kind, argument->index + i);
-      value->lane[i] =
-         nir_imm_int64(&fe->b, argument->presence == AIRLIFT_ABSENT ? AIRLIFT_SLOT_NULL : slot);
+      value->lane[i] = nir_imm_int64(
+         &fe->b, argument->presence == AIRLIFT_ABSENT ? AIRLIFT_SLOT_NULL : slot);
    }
    return value;
 }
@@ -239,7 +239,7 @@ graphics_argument(struct frontend *fe, const struct binding *argument)
       return fe_value_of(fe, nir_imm_int64(&fe->b, v->position));
 
    nir_def *lanes = argument->presence == AIRLIFT_ABSENT ? nir_imm_zero(&fe->b, 4, 32)
-                                                 : loaders[v->kind](fe, argument);
+                                                         : loaders[v->kind](fe, argument);
 
    /* A conversion to half is cheaper if it can see that only arithmetic reads it. */
    fe->instruction = LLVMGetParam(fe->shader->entry->function, v->position);

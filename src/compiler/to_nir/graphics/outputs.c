@@ -57,7 +57,8 @@ color_slot(struct outputs *o, const struct binding *output)
    struct slot *slot = slot_at(o, FRAG_RESULT_DATA0 + output->index + second_source);
 
    if (slot->count && slot->second_source != second_source) {
-      fe_fail(o->fe, output->presence == AIRLIFT_PRESENT ? FAIL_METADATA : FAIL_CONSTANT_NEEDED,
+      fe_fail(o->fe,
+              output->presence == AIRLIFT_PRESENT ? FAIL_METADATA : FAIL_CONSTANT_NEEDED,
               "a second blend source and colour target 1 cannot both be outputs");
    }
    slot->second_source = second_source;

@@ -80,7 +80,8 @@ enum operand_class {
    OPERAND_SAMPLER, /* given as its descriptor */
 };
 
-/* The next operand. If it is of another type, the first gives nullptr and the second fails.
+/* The next operand. If it is of another type, the first gives nullptr and the second
+ * fails.
  */
 nir_def *texture_call_accept(struct texture_call *t, enum operand_class class,
                              unsigned lanes);

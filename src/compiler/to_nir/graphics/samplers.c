@@ -31,8 +31,8 @@ static unsigned
 choice(struct frontend *fe, const char *name, unsigned count, unsigned value)
 {
    if (value >= count)
-      fe_fail(fe, FAIL_SAMPLER, "a constexpr sampler has %s %u, which is not supported", name,
-              value);
+      fe_fail(fe, FAIL_SAMPLER, "a constexpr sampler has %s %u, which is not supported",
+              name, value);
    return value;
 }
 

@@ -70,7 +70,8 @@ end_lookup(struct texture_call *t)
 {
    nir_def *access = texture_call_accept(t, OPERAND_INTEGER, 1);
    if (access)
-      texture_call_choice(t, access, "access", AIRLIFT_ACCESS_SAMPLE, AIRLIFT_ACCESS_SAMPLE);
+      texture_call_choice(t, access, "access", AIRLIFT_ACCESS_SAMPLE,
+                          AIRLIFT_ACCESS_SAMPLE);
    texture_call_end(t);
 }
 
@@ -166,7 +167,9 @@ const struct intrinsic graphics_sampling_intrinsics[] = {
    {"air.sample_*", "_ p1 ...", .emit = sample, PLAIN, .crosses_threads = true},
    {"air.gather_compare_*", "_ p1 ...", .emit = gather, COMPARE},
    {"air.gather_*", "_ p1 ...", .emit = gather, PLAIN},
-   {"air.calculate_clamped_lod_*", "f32 p1 ...", .emit = clamped_lod, PLAIN, .crosses_threads = true},
-   {"air.calculate_unclamped_lod_*", "f32 p1 ...", .emit = unclamped_lod, PLAIN, .crosses_threads = true},
+   {"air.calculate_clamped_lod_*", "f32 p1 ...", .emit = clamped_lod, PLAIN,
+    .crosses_threads = true},
+   {"air.calculate_unclamped_lod_*", "f32 p1 ...", .emit = unclamped_lod, PLAIN,
+    .crosses_threads = true},
    {0},
 };

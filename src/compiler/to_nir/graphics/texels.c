@@ -70,8 +70,8 @@ take_level_and_access(struct texture_call *t, struct place *place)
    bool has_levels = !t->shape.multisample && t->shape.dimension != AIRLIFT_TEXEL_BUFFER;
 
    /* A 1D texture has one level, which not every version names. */
-   if (has_levels &&
-       (t->shape.dimension != AIRLIFT_1D || t->next + has_access < t->call->operand_count))
+   if (has_levels && (t->shape.dimension != AIRLIFT_1D ||
+                      t->next + has_access < t->call->operand_count))
       place->lod = texture_call_take(t, OPERAND_INTEGER, 1);
 
    nir_def *access = texture_call_accept(t, OPERAND_INTEGER, 1);
@@ -277,8 +277,9 @@ compare_exchange(struct frontend *fe, const struct call *call)
    return fe_value_of(fe, nir_ieq(b, old, expected));
 }
 
-#define ATOMIC(name, result, op) \
-   {"air.atomic_" name "_explicit_*", result " p1 ...", .emit = atomic, op, .crosses_threads = true}
+#define ATOMIC(name, result, op)                                            \
+   {"air.atomic_" name "_explicit_*", result " p1 ...", .emit = atomic, op, \
+    .crosses_threads = true}
 
 const struct intrinsic graphics_texel_intrinsics[] = {
    {"air.read_*", "_ p1 ...", .emit = read_texel},
@@ -294,6 +295,7 @@ const struct intrinsic graphics_texel_intrinsics[] = {
    ATOMIC("fetch_xor", "v4i32", nir_atomic_op_ixor),
    ATOMIC("fetch_min", "v4i32", nir_atomic_op_umin),
    ATOMIC("fetch_max", "v4i32", nir_atomic_op_umax),
-   {"air.atomic_compare_exchange_weak_explicit_*", "i1 p1 ...", .emit = compare_exchange, .crosses_threads = true},
+   {"air.atomic_compare_exchange_weak_explicit_*", "i1 p1 ...", .emit = compare_exchange,
+    .crosses_threads = true},
    {0},
 };

@@ -126,7 +126,8 @@ texture_call_choice(struct texture_call *t, nir_def *operand, const char *what,
 void
 texture_call_skip_depth_format(struct texture_call *t)
 {
-   nir_def *format = t->shape.depth ? texture_call_accept(t, OPERAND_INTEGER, 1) : nullptr;
+   nir_def *format =
+      t->shape.depth ? texture_call_accept(t, OPERAND_INTEGER, 1) : nullptr;
    if (format)
       texture_call_choice(t, format, "depth format", 1, 1);
 }

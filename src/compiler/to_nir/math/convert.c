@@ -153,7 +153,8 @@ struct side {
    unsigned bits, lanes;
 };
 
-/* Returns what follows the side's part of the name, or nullptr if that is another type. */
+/* Returns what follows the side's part of the name, or nullptr if that is another type.
+ */
 static const char *
 read_side(const char *name, LLVMTypeRef type, struct side *side)
 {
@@ -202,7 +203,8 @@ convert(struct frontend *fe, const struct call *call)
    LLVMValueRef operand = call_operand(call, 0);
    struct side to, from;
    const char *rest = read_side(call->suffix, LLVMTypeOf(call->instruction), &to);
-   rest = rest && *rest == '.' ? read_side(rest + 1, LLVMTypeOf(operand), &from) : nullptr;
+   rest =
+      rest && *rest == '.' ? read_side(rest + 1, LLVMTypeOf(operand), &from) : nullptr;
    if (!rest || *rest || from.lanes != to.lanes)
       fe_fail(fe, FAIL_SIGNATURE, "%s is declared with other types than its name has",
               call->name);

@@ -122,7 +122,8 @@ math_log(nir_builder *b, nir_def **x, enum precision precision)
 nir_def *
 math_log2(nir_builder *b, nir_def **x, enum precision precision)
 {
-   return precision == PRECISE ? precise_log(b, x[0], nullptr, M_LOG2E) : nir_flog2(b, x[0]);
+   return precision == PRECISE ? precise_log(b, x[0], nullptr, M_LOG2E)
+                               : nir_flog2(b, x[0]);
 }
 
 nir_def *

@@ -22,7 +22,7 @@ math_begin(struct frontend *fe)
       FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP16 | FLOAT_CONTROLS_ROUNDING_MODE_RTE_FP32 |
       FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP32 |
       (fe->options->code.flush_half_denormals ? FLOAT_CONTROLS_DENORM_FLUSH_TO_ZERO_FP16
-                                         : FLOAT_CONTROLS_DENORM_PRESERVE_FP16);
+                                              : FLOAT_CONTROLS_DENORM_PRESERVE_FP16);
 }
 
 /* A float has more than twice a bfloat's bits, so rounding twice does no harm. */

@@ -254,7 +254,9 @@ math_atan2(nir_builder *b, nir_def **x, enum precision precision)
    nir_def *is_steep = nir_flt(b, run, rise);
    nir_def *slope;
    if (precision == FAST) {
-      slope = nir_fmul(b, nir_fmin(b, rise, run), nir_frcp(b, nir_fmax(b, rise, run)));
+      /* A huge `rise` has no normal reciprocal, so it is only ever the dividend. */
+      slope = nir_fmul(b, rise, nir_frcp(b, run));
+      slope = nir_bcsel(b, is_steep, nir_frcp(b, slope), slope);
    } else {
       /* Selects, unlike min and max, keep NaN. A huge number has no normal reciprocal. */
       nir_def *least = nir_bcsel(b, is_steep, run, rise);

@@ -64,9 +64,11 @@ dispatch(struct run *run, const struct run_options *options)
    read_extent(job, options->groups ? "--groups" : "--threads",
                options->groups ?: options->threads, ',', UINT32_MAX, grid);
    if (options->threadgroup)
-      read_extent(job, "--threadgroup", options->threadgroup, ',', UINT32_MAX, threadgroup);
+      read_extent(job, "--threadgroup", options->threadgroup, ',', UINT32_MAX,
+                  threadgroup);
 
-   (options->groups ? sim_dispatch_groups : sim_dispatch_threads)(kernel->sim, grid, threadgroup);
+   (options->groups ? sim_dispatch_groups : sim_dispatch_threads)(kernel->sim, grid,
+                                                                  threadgroup);
 }
 
 /* The first option that says how to dispatch, or nullptr. */
@@ -96,7 +98,8 @@ replay(struct run *run, const struct run_options *options)
 {
    for (unsigned stage = 0; stage < STAGE_COUNT; stage++) {
       if (run->functions[stage].sim)
-         qualify_replay(run->job, run->functions[stage].sim, options->replay, run->output);
+         qualify_replay(run->job, run->functions[stage].sim, options->replay,
+                        run->output);
    }
 }
 
@@ -138,12 +141,14 @@ command_run(struct job *job, struct arguments *arguments)
       options->vulkan_errors,
    };
 
-   fail_if(functions->size == 0, job, FAIL_USAGE, "no function to run; see `airlift run --help`");
+   fail_if(functions->size == 0, job, FAIL_USAGE,
+           "no function to run; see `airlift run --help`");
    fail_if(!run.output, job, FAIL_USAGE, "run needs -o DIR");
    fail_if(options->replay && functions->size > sizeof(char *), job, FAIL_USAGE,
            "--replay takes one function");
    fail_if(options->replay && arguments->case_option, job, FAIL_USAGE,
-           "--%s cannot go with --replay, whose case says it all", arguments->case_option);
+           "--%s cannot go with --replay, whose case says it all",
+           arguments->case_option);
 
    util_dynarray_init(&run.resources, job);
    util_dynarray_foreach (functions, const char *, path)
@@ -160,7 +165,9 @@ command_run(struct job *job, struct arguments *arguments)
       set_constant(&run, *text);
 
    int64_t start = os_time_get_nano();
-   (options->replay ? replay : run.functions[AIRLIFT_KERNEL].sim ? dispatch : draw)(&run, options);
+   (options->replay                     ? replay
+    : run.functions[AIRLIFT_KERNEL].sim ? dispatch
+                                        : draw)(&run, options);
    if (arguments->summary)
       print_summary(&run, (double)(os_time_get_nano() - start) * 1e-9);
 

@@ -61,7 +61,8 @@ read_vertex_format(struct reader name)
         is_signed = air_scalar_is_signed(type.scalar);
 
    if (type.lanes < 1 || type.lanes > 4 || type.columns != 1 || type.scalar_bytes > 4 ||
-       type.scalar == AIRLIFT_BOOL || type.scalar == AIRLIFT_BFLOAT || (real && normalized))
+       type.scalar == AIRLIFT_BOOL || type.scalar == AIRLIFT_BFLOAT ||
+       (real && normalized))
       reader_fail(name,
                   "is not a vertex format such as float3, short2 or uchar4_normalized");
 
@@ -138,8 +139,9 @@ read_attributes(struct draw *draw, struct reader file)
       const struct airlift_attribute *attribute = &attributes->items[i];
       fail_if(attribute->used && attribute->declaration.presence == AIRLIFT_PRESENT &&
                  !(given & BITFIELD_BIT(attribute->index)),
-              file.job, FAIL_USAGE, "%s lacks attribute %u (%s), which the vertex function uses",
-              file.document, attribute->index, attribute->declaration.name);
+              file.job, FAIL_USAGE,
+              "%s lacks attribute %u (%s), which the vertex function uses", file.document,
+              attribute->index, attribute->declaration.name);
    }
 }
 
@@ -262,9 +264,9 @@ read_fragment_function(struct raster *raster, const struct airlift_program *prog
 
    raster->reads_targets = fragment->fetched_targets.count;
    raster->post_depth_coverage = fragment->post_depth_coverage;
-   raster->early_tests = fragment->early_tests ||
-                         !(raster->writes_depth || raster->writes_mask || fragment->discards ||
-                           fragment->writes_memory);
+   raster->early_tests =
+      fragment->early_tests || !(raster->writes_depth || raster->writes_mask ||
+                                 fragment->discards || fragment->writes_memory);
 }
 
 static void

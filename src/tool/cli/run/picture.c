@@ -117,8 +117,8 @@ read_png(struct job *job, const char *file, png_image *image,
            FAIL_USAGE, "%s has %ux%u pixels, but the texture needs %ux%zu", file,
            image->width, image->height, texture->width, png_rows(texture));
    allocate_texture(job, &pixels);
-   fail_if(!png_image_finish_read(image, nullptr, pixels.data, 0, nullptr), job, FAIL_CORRUPT,
-           "%s: %s", file, image->message);
+   fail_if(!png_image_finish_read(image, nullptr, pixels.data, 0, nullptr), job,
+           FAIL_CORRUPT, "%s: %s", file, image->message);
 
    for (size_t pixel = 0; pixel < (size_t)image->width * image->height; pixel++) {
       struct texel_address at = address_of_pixel(texture, pixel);

@@ -224,9 +224,9 @@ give_constant(struct job *job, struct sim *sim, const struct airlift_constant *c
               const struct air_setting *setting)
 {
    uint8_t value[AIRLIFT_MAX_CONSTANT_BYTES];
-   fail_if(!air_parse_value(air_parse_numeric(constant->type), setting->value, value), job,
-           FAIL_USAGE, "--constant %s: '%s' is not a %s", setting->key, setting->value,
-           constant->type);
+   fail_if(!air_parse_value(air_parse_numeric(constant->type), setting->value, value),
+           job, FAIL_USAGE, "--constant %s: '%s' is not a %s", setting->key,
+           setting->value, constant->type);
    fail_if(constant->state == AIRLIFT_CONSTANT_SET &&
               memcmp(value, constant->value, constant->size_bytes) != 0,
            job, FAIL_USAGE, "--constant %s: the function was compiled with another value",
@@ -249,8 +249,10 @@ set_constant(struct run *run, const char *text)
          continue;
 
       for (unsigned i = 0; i < function->program->function_constants.count; i++) {
-         const struct airlift_constant *constant = &function->program->function_constants.items[i];
-         if (air_setting_names(&setting, &(struct air_constant){constant->name, .index = constant->index})) {
+         const struct airlift_constant *constant =
+            &function->program->function_constants.items[i];
+         if (air_setting_names(&setting, &(struct air_constant){
+                                            constant->name, .index = constant->index})) {
             give_constant(run->job, function->sim, constant, &setting);
             declared = true;
          }
