@@ -197,13 +197,12 @@ begin_shared_loop(struct frontend *fe, nir_def *count)
 }
 
 static struct pointer
-async_pointer(struct frontend *fe, const struct call *call, unsigned operand,
-              struct element element, nir_def *index)
+async_pointer(struct frontend *fe, const struct call *call, unsigned operand)
 {
    struct pointer pointer = fe_pointer(fe, call_operand(call, operand));
    pointer.origin =
       pointer.origin->unbounded ? pointer.origin->unbounded : pointer.origin;
-   return fe_advance(fe, pointer, nir_imul_imm(&fe->b, index, element.size));
+   return pointer;
 }
 
 static struct value *
@@ -219,9 +218,11 @@ async_copy_1d(struct frontend *fe, const struct call *call)
    struct element element = async_element(fe, call);
    struct counted_loop loop = begin_shared_loop(fe, word_operand(fe, call, 4, 0));
 
-   struct value *value = fe_load_at(fe, async_pointer(fe, call, 3, element, loop.i),
-                                    element.type, element.unit, 0);
-   fe_store_at(fe, async_pointer(fe, call, 2, element, loop.i), element.type,
+   nir_def *offset = nir_imul_imm(&fe->b, loop.i, element.size);
+   struct value *value =
+      fe_load_at(fe, fe_advance(fe, async_pointer(fe, call, 3), offset), element.type,
+                 element.unit, 0);
+   fe_store_at(fe, fe_advance(fe, async_pointer(fe, call, 2), offset), element.type,
                element.unit, 0, value);
 
    end_loop(&fe->b, loop);
@@ -240,11 +241,10 @@ static struct pointer
 tile_pointer(struct frontend *fe, const struct call *call, unsigned side,
              struct element element, nir_def *const position[2])
 {
-   nir_builder *b = &fe->b;
-   nir_def *index =
-      nir_iadd(b, nir_imul(b, position[1], word_operand(fe, call, side + 1, 0)),
-               nir_imul(b, position[0], word_operand(fe, call, side + 2, 0)));
-   return async_pointer(fe, call, side, element, index);
+   nir_def *strides[] = {word_operand(fe, call, side + 2, 0),
+                         word_operand(fe, call, side + 1, 0)};
+   return fe_advance_2d(fe, async_pointer(fe, call, side), position, strides,
+                        element.size);
 }
 
 /* Where the source's tile is smaller, threadgroup memory gets zeros (clamp mode 0) or

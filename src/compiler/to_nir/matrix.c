@@ -213,11 +213,11 @@ element_address(struct frontend *fe, const struct call *call, unsigned at,
       step = nir_bcsel(b, transposed, y_stride, x_stride);
    }
 
-   nir_def *index =
-      nir_iadd(b, nir_imul(b, nir_iadd(b, y, word_of(fe, call, origin, 1)), y_stride),
-               nir_imul(b, nir_iadd(b, x, word_of(fe, call, origin, 0)), x_stride));
-   struct pointer first = fe_advance(fe, fe_pointer(fe, call_operand(call, at)),
-                                     nir_imul_imm(b, index, size));
+   nir_def *position[] = {nir_iadd(b, x, word_of(fe, call, origin, 0)),
+                          nir_iadd(b, y, word_of(fe, call, origin, 1))};
+   struct pointer first =
+      fe_advance_2d(fe, fe_pointer(fe, call_operand(call, at)), position,
+                    (nir_def *[]){x_stride, y_stride}, size);
    return fe_advance(fe, first, nir_imul_imm(b, step, (uint64_t)e * size));
 }
 

@@ -263,6 +263,24 @@ fe_advance(struct frontend *fe, struct pointer pointer, nir_def *bytes)
    return pointer;
 }
 
+/* Moves to (x, y) in a grid of elements. Only a large buffer pays for 64-bit products. */
+struct pointer
+fe_advance_2d(struct frontend *fe, struct pointer pointer, nir_def *const position[2],
+              nir_def *const strides[2], unsigned element_size)
+{
+   nir_builder *b = &fe->b;
+   bool wide = pointer.address && fe->options->code.large_buffers;
+   auto multiply = wide ? nir_imul_2x32_64 : nir_imul;
+   nir_def *rows = multiply(b, position[1], strides[1]);
+   nir_def *index = nir_iadd(b, rows, multiply(b, position[0], strides[0]));
+   nir_def *bytes = nir_imul_imm(b, index, element_size);
+
+   if (!wide)
+      return fe_advance(fe, pointer, bytes);
+   pointer.address = nir_iadd(b, pointer.address, bytes);
+   return pointer;
+}
+
 nir_def *
 fe_load_root(struct frontend *fe, unsigned offset, unsigned words)
 {

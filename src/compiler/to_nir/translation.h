@@ -205,6 +205,9 @@ void fe_find_origins(struct frontend *fe, const struct cfg *cfg);
 const struct origin *fe_origin(struct frontend *fe, LLVMValueRef value);
 struct pointer fe_pointer(struct frontend *fe, LLVMValueRef value);
 struct pointer fe_advance(struct frontend *fe, struct pointer pointer, nir_def *bytes);
+struct pointer fe_advance_2d(struct frontend *fe, struct pointer pointer,
+                             nir_def *const position[2], nir_def *const strides[2],
+                             unsigned element_size);
 nir_def *fe_address(struct frontend *fe, struct pointer pointer);
 nir_def *fe_base_address(struct frontend *fe, const struct origin *origin);
 nir_def *fe_element_pointer(struct frontend *fe, LLVMValueRef gep);
