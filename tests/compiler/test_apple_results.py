@@ -147,12 +147,12 @@ def test_an_offset_past_two_gibibytes(airlift, tmp_path, far):
 def test_a_matrix_whose_origin_is_past_four_gibibytes(airlift, tmp_path):
     """The origin leads 16 GiB back from the next buffer, to `in`."""
     load = "@air.simdgroup_matrix_8x8_load.v64f32.p1f32"
-    body = f"""%m = call <64 x float> {load}(p1 %out, i64 8, <2 x i64> <i64 0, i64 -536870912>,
+    body = f"""%m = call <64 x float> {load}(p1 %out, i64 8, <2 x i64> <i64 5, i64 -536870912>,
                    i1 false)
                %first = extractelement <64 x float> %m, i64 0
                %r = bitcast float %first to i32"""
     text = module(body, f"declare <64 x float> {load}(p1, i64, <2 x i64>, i1)")
-    assert Kernel(airlift, tmp_path, text, "--large-buffers").run()[0] == INPUT[0]
+    assert Kernel(airlift, tmp_path, text, "--large-buffers").run()[0] == INPUT[5]
 
 
 def half(bits):
