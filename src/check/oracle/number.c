@@ -309,8 +309,10 @@ cell_from_float(double value, double error, enum float_format format)
 struct cell
 cell_loosened(struct cell cell, double error)
 {
+   if (!cell.format)
+      return cell;
    struct number x = number_of(&cell, cell.format);
-   if (!cell.format || !isfinite(x.value))
+   if (!isfinite(x.value))
       return cell;
 
    /* A slight change can tip the roundings that follow it. */
