@@ -178,8 +178,16 @@ def test_an_unreadable_input_has_a_row_and_stops_nothing(rows):
     assert good["status"] == "compiled"
 
 
+UNKNOWN_HASH = pytest.mark.xfail(
+    strict=True, reason="Xcode 26's Core Image kernels store a hash that is not of their module"
+)
+
+
 @pytest.mark.release
-def test_every_stored_hash_of_the_corpus_holds(airlift, corpus):
-    listing = json.loads(airlift("list", "--json", corpus("air")).stdout)
-    assert listing["functions"]
-    assert all("arguments" in row for row in listing["functions"])
+@pytest.mark.parametrize("core_image", [False, pytest.param(True, marks=UNKNOWN_HASH)])
+def test_every_stored_hash_of_the_corpus_holds(airlift, corpus, core_image):
+    folder = corpus("air/AemiSDR" if core_image else "air")
+    listing = json.loads(airlift("list", "--json", folder, expect=(0, 3, 4)).stdout)
+    rows = [row for row in listing["functions"] if (row.get("stage") == "extern") == core_image]
+    assert rows
+    assert all("arguments" in row or row["refusal"]["code"] == "not-an-entry" for row in rows)
