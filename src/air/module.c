@@ -6,7 +6,7 @@
 #include <llvm-c/Support.h>
 #include <string.h>
 
-#include "util/u_call_once.h"
+#include "c11/threads.h"
 
 #include "cut.h"
 #include "private.h"
@@ -194,8 +194,10 @@ check_compile_options(struct job *job, const struct air_module *module)
 struct air_module *
 air_load(struct job *job, struct bytes contents)
 {
-   static util_once_flag configured = UTIL_ONCE_FLAG_INIT;
-   util_call_once(&configured, configure_llvm);
+   /* Not util_call_once(): its relaxed shortcut does not order what the first call wrote.
+    */
+   static once_flag configured = ONCE_FLAG_INIT;
+   call_once(&configured, configure_llvm);
 
    struct loaded *loaded = rzalloc(job, struct loaded);
    struct air_module *module = &loaded->module;

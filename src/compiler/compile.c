@@ -1,5 +1,5 @@
 /* The compiler's phases, in order. */
-#include "util/u_call_once.h"
+#include "c11/threads.h"
 
 #include "backend.h"
 #include "describe.h"
@@ -14,8 +14,8 @@ initialise(void)
 void
 compile_init(void)
 {
-   static util_once_flag once = UTIL_ONCE_FLAG_INIT;
-   util_call_once(&once, initialise);
+   static once_flag once = ONCE_FLAG_INIT;
+   call_once(&once, initialise);
 }
 
 struct compiled
